@@ -1,0 +1,1 @@
+lanewise_layer(base USES fmt::fmt Threads::Threads)

@@ -1,0 +1,1 @@
+lanewise_layer(calibrate USES lanewise_load)

@@ -1,0 +1,1 @@
+lanewise_layer(cli USES lanewise_session lanewise_report lanewise_calibrate)

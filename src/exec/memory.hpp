@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace lanewise::exec {
+
+enum class MemoryKind : std::uint8_t { kDevice, kManaged, kPinned, kBorrowed, kModule, kHeap };
+
+struct Allocation {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  MemoryKind kind = MemoryKind::kDevice;
+};
+
+// The memory that kernels may touch. A device address is also a valid host pointer. Not thread-safe.
+class Memory {
+ public:
+  explicit Memory(std::uint64_t capacity);
+  ~Memory();
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+
+  // Zeroed, and aligned as on the card. Null where it does not fit.
+  void* allocate(std::uint64_t bytes, MemoryKind kind);
+  // Lets kernels use the caller's own memory. False where it overlaps an allocation.
+  bool borrow(void* start, std::uint64_t bytes);
+  // Ends the allocation or loan that begins at `start`. False where none does.
+  bool release(const void* start);
+
+  std::optional<Allocation> containing(std::uint64_t address) const;
+  const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
+  std::uint64_t used_bytes() const { return used_bytes_; }
+
+ private:
+  std::uint64_t capacity_;
+  std::uint64_t used_bytes_ = 0;
+  std::map<std::uint64_t, Allocation> allocations_;
+};
+
+}  // namespace lanewise::exec

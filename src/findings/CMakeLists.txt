@@ -1,0 +1,1 @@
+lanewise_layer(findings USES lanewise_results)

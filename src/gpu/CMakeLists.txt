@@ -1,0 +1,1 @@
+lanewise_layer(gpu USES lanewise_base)

@@ -1,0 +1,1 @@
+lanewise_layer(isa USES lanewise_gpu)

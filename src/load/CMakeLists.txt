@@ -1,0 +1,1 @@
+lanewise_layer(load USES lanewise_isa)

@@ -1,0 +1,1 @@
+lanewise_layer(measure USES lanewise_exec)

@@ -1,0 +1,1 @@
+lanewise_layer(report USES lanewise_results)

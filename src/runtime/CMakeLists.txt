@@ -1,0 +1,1 @@
+lanewise_layer(runtime USES lanewise_session)

@@ -1,0 +1,1 @@
+lanewise_layer(session USES lanewise_findings)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "exec/lowering.hpp"
+
+namespace lanewise::exec {
+
+Rules add_rules();
+Rules multiply_rules();
+Rules logic_rules();
+Rules bit_field_rules();
+Rules packed_integer_rules();
+Rules predicate_rules();
+Rules flow_rules();
+Rules barrier_rules();
+Rules collective_rules();
+Rules special_register_rules();
+Rules load_store_rules();
+Rules atomic_rules();
+
+// to[0] = (from[0] ^ k[0]) + k[1]
+Handler move_handler();
+
+}  // namespace lanewise::exec

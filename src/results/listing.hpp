@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -44,6 +45,16 @@ struct Listing {
   SourceLine line_of(std::size_t instruction) const {
     const ListedInstruction& listed = instructions[instruction];
     return listed.line == 0 ? SourceLine{} : SourceLine{sources[listed.source]->path, listed.line};
+  }
+
+  // Without its indentation; empty where the source is not at hand.
+  std::string_view source_text(const SourceLine& where) const {
+    for (const Shared<SourceFile>& source : sources) {
+      if (source->path != where.file || where.line < 1 || std::size_t(where.line) > source->lines.size()) continue;
+      const std::string_view text = source->lines[where.line - 1];
+      return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+    }
+    return {};
   }
 };
 

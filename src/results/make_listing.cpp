@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/demangle.hpp"
+#include "base/kernel_name.hpp"
 
 namespace lanewise::results {
 namespace {
@@ -41,7 +41,7 @@ SourceLine own_line(const sass::InlineStack& stack) {
 }
 
 ListingBuilder::ListingBuilder(const std::string& name, std::string arch)
-    : listing_{name, demangle(name), std::move(arch)} {}
+    : listing_{name, demangled(name), std::move(arch)} {}
 
 void ListingBuilder::add(std::uint32_t offset, std::string text, const SourceLine& where) {
   ListedInstruction& listed = listing_.instructions.emplace_back(ListedInstruction{offset, std::move(text)});

@@ -1,0 +1,118 @@
+#include "report/text_style.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/wording.hpp"
+
+namespace lanewise::report {
+namespace {
+
+constexpr std::size_t kPageWidth = 110;
+constexpr std::size_t kLabelWidth = 12;
+
+// In characters, without colour codes.
+std::size_t shown_width(std::string_view text) {
+  std::size_t width = 0;
+  bool in_code = false;
+  for (const char c : text) {
+    in_code |= c == '\x1b';
+    width += !in_code && (c & 0xc0) != 0x80;
+    in_code &= c != 'm';
+  }
+  return width;
+}
+
+std::string finding_text(const Style& style, const results::Finding& finding, const results::Listing* listing) {
+  const std::string place = printable(place_of(finding, listing));
+  if (finding.severity == results::Severity::kNote) {
+    const std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
+    return fmt::format("  {} {}: {}{}{}\n", style.paint(Tone::kCyan, "note " + finding.rule), place, printable(gist),
+                       gist.ends_with('.') ? "" : ".", finding.speedup ? " It costs no time." : "");
+  }
+  const Tone tone = finding.severity == results::Severity::kError ? Tone::kRed : Tone::kYellow;
+  std::string text =
+      fmt::format("  {} {}", style.paint(tone, fmt::format("{} {}", name_of(finding.severity), finding.rule)),
+                  style.paint(Tone::kBold, place));
+  if (finding.speedup) text += style.paint(Tone::kGreen, fmt::format("  {:.2f}x faster if mended", *finding.speedup));
+  text += '\n';
+  if (const auto source = listing ? listing->source_text({finding.file, finding.line}) : ""; !source.empty())
+    text += "    " + style.paint(Tone::kDim, "| " + printable(source)) + '\n';
+  text += wrapped("    ", printable(finding.evidence));
+  if (!finding.fix.empty()) text += wrapped("    Fix: ", printable(finding.fix));
+  return text;
+}
+
+}  // namespace
+
+std::string Style::paint(Tone tone, std::string_view text) const {
+  constexpr std::string_view kCodes[] = {"1", "2", "1;31", "1;33", "32", "36"};
+  return colour ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(tone)], text) : std::string(text);
+}
+
+std::string printable(std::string_view text) {
+  std::string clean(text);
+  std::ranges::replace_if(
+      clean, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return clean;
+}
+
+std::string wrapped(std::string_view lead, std::string_view text) {
+  const std::size_t indent = shown_width(lead);
+  std::string page(lead);
+  for (std::size_t column = indent; !text.empty();) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    if (column > indent && column + 1 + shown_width(word) > kPageWidth) {
+      (page += '\n').append(indent, ' ');
+      column = indent;
+    } else if (column > indent) {
+      page += ' ';
+      ++column;
+    }
+    page += word;
+    column += shown_width(word);
+  }
+  return page + '\n';
+}
+
+std::string labelled(const Style& style, std::string_view label, std::string_view text) {
+  if (text.empty()) return {};
+  return wrapped("  " + style.paint(Tone::kDim, fmt::format("{:{}} ", label, kLabelWidth)), text);
+}
+
+std::string table(const Style& style, std::string_view indent, std::string_view alignment,
+                  const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const Row& row : rows)
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths.at(column) = std::max(widths.at(column), shown_width(row[column]));
+
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - shown_width(row[column]), ' ');
+      line += (alignment[column] == 'r' ? padding + row[column] : row[column] + padding) + "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    (text += indent) += (&row == rows.data() ? style.paint(Tone::kDim, line) : line) + '\n';
+  }
+  return text;
+}
+
+std::string place_of(const results::Finding& finding, const results::Listing* listing) {
+  if (finding.line != 0) return fmt::format("{}:{}", base_name(finding.file), finding.line);
+  if (!listing || finding.instructions.empty()) return "launch";
+  return fmt::format("offset {:#06x}", listing->instructions.at(finding.instructions.front()).offset);
+}
+
+std::string findings_text(const Style& style, const std::vector<results::Finding>& findings,
+                          const results::Listing* listing) {
+  std::string text;
+  for (const results::Finding& finding : findings) text += finding_text(style, finding, listing);
+  return text;
+}
+
+}  // namespace lanewise::report

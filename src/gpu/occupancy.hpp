@@ -21,6 +21,7 @@ struct Occupancy {
   std::uint32_t warps_per_sm = 0;
   double percent = 0;  // sm__maximum_warps_per_active_cycle_pct
   Limiter limiter = Limiter::kWarps;
+  std::uint32_t shared_carveout_bytes = 0;  // what shared memory takes from L1
 };
 
 Occupancy occupancy(const Gpu& gpu, const BlockNeeds& block);

@@ -11,6 +11,7 @@
 #include "results/finding.hpp"
 #include "results/listing.hpp"
 #include "results/metrics.hpp"
+#include "results/timing.hpp"
 
 namespace lanewise::results {
 
@@ -65,14 +66,15 @@ struct Launch {
   Resources resources;
   Figures totals;
   std::optional<Intensity> intensity;
+  std::optional<Timing> timing;
   Metrics metrics;
   std::vector<Finding> findings;    // errors first, then by gain
   std::vector<Finding> suppressed;  // by a comment in the source
   std::vector<std::string> notes;   // whole sentences
   Shared<Listing> listing;          // may be null where refused
   Shared<Breakdown> breakdown;      // null where refused
-  LANEWISE_FIELDS(kernel, grid, block, cluster, refused, reused, sampled_blocks, resources, totals, intensity, metrics,
-                  findings, suppressed, notes, listing, breakdown)
+  LANEWISE_FIELDS(kernel, grid, block, cluster, refused, reused, sampled_blocks, resources, totals, intensity, timing,
+                  metrics, findings, suppressed, notes, listing, breakdown)
 };
 
 }  // namespace lanewise::results

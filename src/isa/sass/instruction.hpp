@@ -42,13 +42,16 @@ struct Operand {
   int base = kZeroRegister;
   int uniform_base = kZeroRegister;
   int scale = 1;
-  bool wide_base = false;      // R2.64
-  bool unsigned_base = false;  // R2.U32
+  bool wide_base = false;          // R2.64
+  bool unsigned_base = false;      // R2.U32
+  bool symbolic = false;           // the address of the symbol `name` is added too
+  int descriptor = kZeroRegister;  // the uniform register in desc[UR4]
 
   SymbolPart part = SymbolPart::kWhole;
   std::int64_t integer = 0;  // an immediate, a byte offset, or a symbol's addend
   double real = 0;
-  std::string name;  // of a kName or kSymbol; for a register or constant, its suffix (H0_H0, B1, CC), `reuse` aside
+  // Of a kName or kSymbol; a kTarget's label; for a register or constant, its suffix (H0_H0, B1, CC), `reuse` aside.
+  std::string name;
 };
 
 // The scheduling bits that the compiler sets for an instruction.
@@ -69,6 +72,7 @@ struct Instruction {
   std::vector<Operand> operands;  // as written, destinations first; `BRX R10 -0x280` has two
   std::optional<ControlCode> control;
   std::optional<std::array<std::uint64_t, 2>> encoding;  // low word first
+  std::vector<std::uint32_t> indirect_targets;           // where a BRX may lead, if the listing says
   std::string text;                                      // guard to last operand
   int location = -1;                                     // into Code::locations
 

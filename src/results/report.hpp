@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "results/kernel.hpp"
 #include "results/launch.hpp"
 
 namespace lanewise::results {
@@ -29,8 +30,9 @@ struct Report {
   std::string incomplete;          // why the run ended early (a crash, Ctrl-C, unsupported code); empty otherwise
   std::vector<std::string> notes;  // whole sentences
   std::vector<Shared<Launch>> launches;
+  std::vector<Kernel> kernels;
   std::vector<Report> other_gpus;  // the same run on each further card of --gpu a,b
-  LANEWISE_FIELDS(format_version, command, inputs, provenance, incomplete, notes, launches, other_gpus)
+  LANEWISE_FIELDS(format_version, command, inputs, provenance, incomplete, notes, launches, kernels, other_gpus)
 };
 
 }  // namespace lanewise::results

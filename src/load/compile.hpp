@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,14 @@ struct BuildOptions {
 // Whether the name is that of a CUDA, C++ or C source.
 bool is_source(std::string_view path);
 
+struct PtxTarget {
+  int sm_version = 0;
+  std::string suffix;  // "a" of sm_90a
+};
+
+// None where the text is not PTX.
+std::optional<PtxTarget> ptx_target(std::string_view text);
+
 // Each of these builds with line information and caches its product until a source, header, flag or tool changes.
 // A failure throws the compiler's own messages.
 
@@ -24,7 +33,8 @@ bool is_source(std::string_view path);
 std::vector<std::byte> compile_kernels(const std::string& source, int sm_version, const BuildOptions& options);
 
 // The executable made from `inputs`: sources, and any objects and libraries.
-std::string compile_program(const std::vector<std::string>& inputs, int sm_version, const BuildOptions& options);
+std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, int sm_version,
+                                       const BuildOptions& options, const std::vector<std::string>& link_flags);
 
 // The cubin that the driver would make of `ptx` on a card of this architecture.
 std::vector<std::byte> assemble_ptx(std::string_view ptx, int sm_version, const std::vector<std::string>& flags = {});

@@ -62,8 +62,11 @@ class Module {
 
   // Decodes the kernel on first use. Thread-safe.
   virtual std::shared_ptr<const sass::Code> code(const Kernel& kernel) const = 0;
+  // Has these kernels disassembled together, on all cores, so that code() finds them ready. Thread-safe.
+  virtual void prepare(const std::vector<const Kernel*>& /*wanted*/) const {}
 
   int sm_version = 0;
+  std::string compiler_version;  // "13.0.88"; empty where the cubin does not say
   std::vector<Kernel> kernels;
   std::vector<std::string> functions;  // the name of each code section, kernels included
   std::vector<DataSection> data;

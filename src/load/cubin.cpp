@@ -173,7 +173,6 @@ class CubinParser {
     const ElfSection* graph = elf_.section(".nv.callgraph");
     if (graph == nullptr) return;
     std::vector<std::uint32_t> address_taken;
-    int repeats = 0;
     std::int32_t group = 0;
     for (std::uint64_t at = 0; at < graph->contents.size(); at += 8) {
       const auto first = read_at<std::uint32_t>(graph->contents, at);
@@ -216,6 +215,7 @@ class CubinParser {
       if (std::optional<DataSection> data = data_section(elf_.sections[index])) by_section[index] = std::move(*data);
 
     std::set<std::string_view> taken;
+    int repeats = 0;
     for (std::uint32_t index = 0; index < symbols_.size(); ++index) {
       const ElfSymbol& variable = symbols_[index];
       const auto data = by_section.find(variable.section);

@@ -1,0 +1,1 @@
+lanewise_test(load lanewise_load)

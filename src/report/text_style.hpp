@@ -22,6 +22,10 @@ struct Style {
 // Text from the user's files, with control characters made harmless to a terminal.
 std::string printable(std::string_view text);
 
+// A kernel's demangled name: for a heading, with its parameters where they are short; for a table, without them.
+std::string heading_name(const std::string& mangled);
+std::string short_name(const std::string& mangled);
+
 // `text` broken into lines of the page's width. The first starts with `lead`, and the rest are indented to match.
 std::string wrapped(std::string_view lead, std::string_view text);
 

@@ -1,13 +1,23 @@
 #include "report/write.hpp"
 
 #include "base/error.hpp"
+#include "report/formats.hpp"
+#include "report/metric_selection.hpp"
 #include "results/json.hpp"
 
 namespace lanewise::report {
 
-void write(const results::Report& report, const Options& options, const Sink& sink) {
-  if (options.format != Format::kJson) throw unsupported("only --format json is written so far");
-  results::write_json(report, sink);
+void write(const results::Report& whole, const Options& options, const Sink& sink) {
+  const std::optional<results::Report> reduced =
+      options.metrics.empty() ? std::nullopt : std::optional(with_metrics(whole, options.metrics));
+  const results::Report& report = reduced ? *reduced : whole;
+  switch (options.format) {
+    case Format::kText: return write_text(report, options, sink);
+    case Format::kJson: return results::write_json(report, sink);
+    case Format::kCsv: return write_csv(report, sink);
+    case Format::kSarif: return write_sarif(report, sink);
+    case Format::kHtml: throw unsupported("HTML reports are not written yet");
+  }
 }
 
 std::string render(const results::Report& report, const Options& options) {

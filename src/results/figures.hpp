@@ -23,13 +23,16 @@ struct Figures {
   std::uint64_t shared_requests = 0, shared_wavefronts = 0, shared_ideal_wavefronts = 0;
   std::uint64_t local_requests = 0, local_sectors = 0, local_bytes = 0;
 
+  std::uint64_t warp_cycles = 0;  // predicted: that warps spend here, issuing or stalled
+
   LANEWISE_SPARSE_FIELDS(instructions, active_lanes, divergent_branches, fp16_flops, fp32_flops, fp64_flops,
                          tensor_flops, integer_operations, global_accesses, global_bytes, global_requests,
                          global_sectors, global_ideal_sectors, shared_requests, shared_wavefronts,
-                         shared_ideal_wavefronts, local_requests, local_sectors, local_bytes)
+                         shared_ideal_wavefronts, local_requests, local_sectors, local_bytes, warp_cycles)
 
   std::uint64_t flops() const { return fp16_flops + fp32_flops + fp64_flops + tensor_flops; }
   Figures& operator+=(const Figures& other);
+  bool operator==(const Figures&) const = default;
 };
 
 // Work for each lane's global access, and for each byte that the lanes ask for.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +31,8 @@ struct LineFigures {
   std::string file;
   int line = 0;
   Figures figures;
-  LANEWISE_FIELDS(file, line, figures)
+  std::map<std::string, double> stall_cycles;  // predicted, by Nsight Compute's name for the reason
+  LANEWISE_FIELDS(file, line, figures, stall_cycles)
 };
 
 // Where in the code a launch did its work.
@@ -73,6 +75,8 @@ struct Launch {
   std::vector<std::string> notes;   // whole sentences
   Shared<Listing> listing;          // may be null where refused
   Shared<Breakdown> breakdown;      // null where refused
+
+  double nanoseconds() const { return timing ? timing->nanoseconds : 0; }
   LANEWISE_FIELDS(kernel, grid, block, cluster, refused, reused, sampled_blocks, resources, totals, intensity, timing,
                   metrics, findings, suppressed, notes, listing, breakdown)
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,10 @@ struct SourceFile {
 struct ListedInstruction {
   std::uint32_t offset = 0;
   std::string text;
-  std::uint32_t source = 0;  // into Listing::sources
-  int line = 0;              // the user's own line, not a toolkit header's; 0 where unknown
-  LANEWISE_SPARSE_FIELDS(offset, text, source, line)
+  std::uint32_t source = 0;             // into Listing::sources
+  int line = 0;                         // the user's own line, not a toolkit header's; 0 where unknown
+  std::optional<std::uint32_t> target;  // the offset that it branches to
+  LANEWISE_SPARSE_FIELDS(offset, text, source, line, target)
 };
 
 // A kernel's machine code, of any vendor, with the source that it came from.

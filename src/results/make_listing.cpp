@@ -5,19 +5,11 @@
 #include <fstream>
 
 #include "base/kernel_name.hpp"
+#include "isa/sass/properties.hpp"
+#include "isa/sass/user_line.hpp"
 
 namespace lanewise::results {
 namespace {
-
-bool is_library_header(std::string_view path) {
-  // nvcc reaches its own headers through its bin folder.
-  if (const std::size_t bin = path.find("/bin/.."); bin != std::string_view::npos)
-    if (path.find("/include/", bin) != std::string_view::npos) return true;
-  constexpr std::string_view kFolders[] = {
-      "/usr/include/", "/usr/lib/",   "/usr/local/cuda", "-linux/include/",   "/include/cccl/",
-      "/opt/rocm",     "/lib/clang/", "/include/c++/",   "-packages/nvidia/", "/triton/language/"};
-  return std::ranges::any_of(kFolders, [&](std::string_view folder) { return path.find(folder) != path.npos; });
-}
 
 Shared<SourceFile> read_source(const std::string& path) {
   SourceFile source{path};
@@ -34,17 +26,13 @@ Shared<SourceFile> read_source(const std::string& path) {
 
 }  // namespace
 
-SourceLine own_line(const sass::InlineStack& stack) {
-  const auto own = std::ranges::find_if(stack, [](const SourceLine& frame) { return !is_library_header(frame.file); });
-  if (own != stack.end()) return *own;
-  return stack.empty() ? SourceLine{} : stack.back();
-}
-
 ListingBuilder::ListingBuilder(const std::string& name, std::string arch)
     : listing_{name, demangled(name), std::move(arch)} {}
 
-void ListingBuilder::add(std::uint32_t offset, std::string text, const SourceLine& where) {
-  ListedInstruction& listed = listing_.instructions.emplace_back(ListedInstruction{offset, std::move(text)});
+void ListingBuilder::add(std::uint32_t offset, std::string text, const SourceLine& where,
+                         std::optional<std::uint32_t> target) {
+  ListedInstruction& listed = listing_.instructions.emplace_back(
+      ListedInstruction{.offset = offset, .text = std::move(text), .target = target});
   if (where.line == 0) return;
   std::vector<Shared<SourceFile>>& sources = listing_.sources;
   listed.line = where.line;
@@ -55,12 +43,15 @@ void ListingBuilder::add(std::uint32_t offset, std::string text, const SourceLin
 Shared<Listing> make_listing(const std::string& name, const sass::Code& code) {
   std::vector<SourceLine> lines;
   lines.reserve(code.locations.size());
-  for (const sass::InlineStack& stack : code.locations) lines.push_back(own_line(stack));
+  for (const sass::InlineStack& stack : code.locations) lines.push_back(sass::user_line(stack));
 
   ListingBuilder builder(name, "sm_" + std::to_string(code.sm_version));
   const SourceLine unknown;
-  for (const sass::Instruction& instruction : code.instructions)
-    builder.add(instruction.offset, instruction.text, instruction.location < 0 ? unknown : lines[instruction.location]);
+  for (const sass::Instruction& instruction : code.instructions) {
+    const sass::Operand* target = sass::find_operand(instruction, sass::OperandKind::kTarget);
+    builder.add(instruction.offset, instruction.text, instruction.location < 0 ? unknown : lines[instruction.location],
+                target ? std::optional(static_cast<std::uint32_t>(target->integer)) : std::nullopt);
+  }
   return builder.finish();
 }
 

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/wording.hpp"
+#include "findings/rules.hpp"
+#include "measure/patterns/pattern.hpp"
+
+namespace lanewise::findings {
+namespace {
+
+using measure::Pattern;
+using measure::Request;
+using measure::Shape;
+
+constexpr exec::Space kShared = exec::Space::kShared;
+constexpr std::uint32_t kBanks = 32, kBankBytes = 4, kPassBytes = kBanks * kBankBytes;
+
+// Whether each part of the warp would take one pass, with `padding` bytes after every `pitch`.
+bool is_cured(const Request& request, std::uint64_t pitch, std::uint64_t padding) {
+  const std::uint32_t lanes_per_pass = kPassBytes / std::max(request.bytes, kBankBytes);
+  const std::uint64_t start = request.lowest_address();
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> word_in_bank;
+  bool cured = true;
+  exec::for_each_lane(request.lanes, [&](std::uint32_t lane) {
+    const std::uint64_t address = request.addresses[lane];
+    const std::uint64_t word = (address + (address - start) / pitch * padding) / kBankBytes;
+    cured &= word_in_bank.try_emplace({lane / lanes_per_pass, word % kBanks}, word).first->second == word;
+  });
+  return cured;
+}
+
+std::optional<std::uint64_t> smallest_padding(const Request& request, std::uint64_t pitch) {
+  const std::uint64_t step = std::max(request.bytes, kBankBytes);
+  for (std::uint64_t padding = step; padding < kPassBytes; padding += step)
+    if (is_cured(request, pitch, padding)) return padding;
+  return std::nullopt;
+}
+
+std::string cure(const measure::SampledRequests& sampled) {
+  const Request& request = sampled.costliest();
+  const Pattern pattern = pattern_of(request);
+  const std::uint64_t pitch = std::max(pattern.stride, pattern.row_pitch);
+  // A tree's stride changes from step to step, and is no array's row.
+  const bool steady = std::ranges::all_of(sampled.requests, [&](const Request& other) {
+    return other.lanes != request.lanes || pattern_of(other).stride == pattern.stride;
+  });
+  if (const auto padding = steady && pitch >= kPassBytes / 4 ? smallest_padding(request, pitch) : std::nullopt)
+    return fmt::format("Pad each row of {} bytes by {}: for {}-byte elements, [{}] becomes [{}].", pitch, *padding,
+                       request.bytes, pitch / request.bytes, (pitch + *padding) / request.bytes);
+  if (pattern.shape == Shape::kScattered)
+    return "Lanes meet in a bank by chance, which no padding cures. Order the indices, or give each lane its own "
+           "column.";
+  const std::uint32_t per_pass = kPassBytes / request.bytes;
+  const std::uint64_t padding = std::max(request.bytes, kBankBytes) / request.bytes;
+  return fmt::format(
+      "Give neighbouring lanes neighbouring elements, or pad by {} after every {} elements: index i "
+      "becomes i + i / {}{}.",
+      padding, per_pass, per_pass, padding == 1 ? "" : fmt::format(" * {}", padding));
+}
+
+bool has_conflicts(const Observation& seen, std::uint32_t index) {
+  const exec::Traffic& traffic = seen.counts(index).in(kShared);
+  if (traffic.ideal == 0 || 4 * traffic.transactions < 5 * traffic.ideal) return false;
+  const measure::SampledRequests* sampled = seen.sampled(index, kShared);
+  // A cp.async also takes a pass for each line of global memory that it reads.
+  if (seen.counts(index).in(exec::Space::kGlobal).requests != 0 && sampled)
+    return !is_cured(sampled->costliest(), kPassBytes, 0);
+  if (!is_atomic(traffic.kind)) return true;
+  // Atomics that meet at an address are another rule's, and those that meet by chance have no cure.
+  return sampled && most_lanes_at_one_address(sampled->costliest()) == 1 &&
+         pattern_of(sampled->costliest()).shape == Shape::kStrided;
+}
+
+}  // namespace
+
+Flaws bank_conflict(const Observation& seen) {
+  Flaws flaws;
+  for (Instructions& line : seen.by_line(seen.select([&](std::uint32_t i) { return has_conflicts(seen, i); }))) {
+    seen.lead_with_most_wasteful(line, kShared);
+    const exec::Traffic traffic = seen.traffic(line, kShared);
+    const double requests = traffic.requests;
+    const measure::SampledRequests* sampled = seen.sampled(line.front(), kShared);
+    flaws.push_back({line,
+                     fmt::format("Each shared {} takes {} passes where {} would do: {}.", access_noun(traffic.kind),
+                                 rounded_text(traffic.transactions / requests), rounded_text(traffic.ideal / requests),
+                                 sampled ? describe(pattern_of(sampled->costliest())) : "lanes meet in a bank"),
+                     sampled ? cure(*sampled) : "Give the lanes of a warp different banks.",
+                     measure::WhatIf{.ideal_accesses = line},
+                     static_cast<double>(traffic.transactions - traffic.ideal)});
+  }
+  return flaws;
+}
+
+}  // namespace lanewise::findings

@@ -11,7 +11,8 @@ Performance read_performance(const Sheet& sheet) {
   for (std::size_t index = 0; index < kOperations.size(); ++index) {
     const std::string key(kOperations[index].key);
     Performance::Cost& cost = performance.operations[index];
-    if (sheet.has("throughput." + key)) cost.throughput = sheet.number("throughput." + key, 0, 1e6);
+    const bool required = kOperations[index].key == "fp32_fma";
+    if (required || sheet.has("throughput." + key)) cost.throughput = sheet.number("throughput." + key, required, 1e6);
     if (sheet.has("latency." + key)) cost.latency = sheet.number("latency." + key, 1, 1e4);
   }
   return performance;

@@ -34,6 +34,12 @@ std::string demangled(const std::string& mangled) {
   return text ? text.get() : mangled;
 }
 
+std::string name_without_parameters(std::string_view signature) {
+  if (signature.starts_with("void ")) signature.remove_prefix(5);
+  drop_trailing_group(signature, '(', ')');
+  return std::string(signature);
+}
+
 std::string function_name(const std::string& mangled) {
   const std::string whole = demangled(mangled);
   std::string_view name = whole;

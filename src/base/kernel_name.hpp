@@ -2,11 +2,15 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace lanewise {
 
 // "void ns::scale<float>(float*, int)". A name that is not mangled comes back as it is.
 std::string demangled(const std::string& mangled);
+
+// "ns::scale<float>", from that signature.
+std::string name_without_parameters(std::string_view signature);
 
 // What ncu calls the function name: "scale", with no scope, template arguments or parameters.
 std::string function_name(const std::string& mangled);

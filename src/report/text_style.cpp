@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kPageWidth = 110;
 constexpr std::size_t kLabelWidth = 12;
-constexpr std::size_t kShortNameWidth = 48;
+constexpr std::size_t kHeadingWidth = 86, kShortNameWidth = 48;
 
 // In characters, without colour codes.
 std::size_t shown_width(std::string_view text) {
@@ -24,19 +24,6 @@ std::size_t shown_width(std::string_view text) {
     in_code &= c != 'm';
   }
   return width;
-}
-
-// Drops the parameters of a name that is longer than `width`.
-std::string name_within(const std::string& mangled, std::size_t width) {
-  std::string name = printable(demangled(mangled));
-  if (name.starts_with("void ")) name.erase(0, 5);
-  if (name.size() <= width || !name.ends_with(')')) return name;
-  std::size_t open = name.size() - 1;
-  for (int depth = 1; depth != 0 && open > 0;) {
-    --open;
-    depth += (name[open] == ')') - (name[open] == '(');
-  }
-  return name.substr(0, open);
 }
 
 std::string finding_text(const Style& style, const results::Finding& finding, const results::Listing* listing) {
@@ -73,10 +60,13 @@ std::string printable(std::string_view text) {
   return clean;
 }
 
-std::string heading_name(const std::string& mangled) { return name_within(mangled, kPageWidth - 24); }
+std::string heading_name(const std::string& mangled) {
+  const std::string signature = printable(demangled(mangled));
+  return signature.size() <= kHeadingWidth ? signature : name_without_parameters(signature);
+}
 
 std::string short_name(const std::string& mangled) {
-  const std::string name = name_within(mangled, 0);
+  const std::string name = printable(name_without_parameters(demangled(mangled)));
   return name.size() <= kShortNameWidth ? name : printable(function_name(mangled) + "<...>");
 }
 

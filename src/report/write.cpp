@@ -1,6 +1,5 @@
 #include "report/write.hpp"
 
-#include "base/error.hpp"
 #include "report/formats.hpp"
 #include "report/metric_selection.hpp"
 #include "results/json.hpp"
@@ -16,7 +15,7 @@ void write(const results::Report& whole, const Options& options, const Sink& sin
     case Format::kJson: return results::write_json(report, sink);
     case Format::kCsv: return write_csv(report, sink);
     case Format::kSarif: return write_sarif(report, sink);
-    case Format::kHtml: throw unsupported("HTML reports are not written yet");
+    case Format::kHtml: return write_html(report, sink);
   }
 }
 

@@ -19,6 +19,16 @@ FindingKey key_of(const Finding& finding) {
 
 }  // namespace
 
+std::vector<Finding> merged_findings(const std::vector<Shared<Launch>>& launches) {
+  std::vector<Finding> merged;
+  std::set<FindingKey> found;
+  for (const Shared<Launch>& launch : launches)
+    for (const Finding& finding : launch->findings)
+      if (found.insert(key_of(finding)).second) merged.push_back(finding);
+  rank(merged);
+  return merged;
+}
+
 std::vector<LaunchGroup> group_by_kernel(const std::vector<Shared<Launch>>& launches) {
   // Static kernels of different files can share a name, but not a listing.
   std::map<std::pair<std::string_view, const Listing*>, std::size_t> places;
@@ -34,16 +44,13 @@ std::vector<LaunchGroup> group_by_kernel(const std::vector<Shared<Launch>>& laun
     std::ranges::stable_sort(own, std::greater{}, &Launch::nanoseconds);
     LaunchGroup group{own.front(), own.size()};
     std::set<std::pair<Dim3, Dim3>> shapes;
-    std::set<FindingKey> found;
     for (const Shared<Launch>& launch : own) {
       shapes.emplace(launch->grid, launch->block);
       group.reused += launch->reused;
       group.nanoseconds += launch->nanoseconds();
-      for (const Finding& finding : launch->findings)
-        if (found.insert(key_of(finding)).second) group.findings.push_back(finding);
     }
     group.shapes = shapes.size();
-    rank(group.findings);
+    group.findings = merged_findings(own);
     groups.push_back(std::move(group));
   }
   return groups;

@@ -15,6 +15,9 @@ struct LaunchGroup {
   std::vector<Finding> findings;  // one for each rule and line: the slowest launch's, where it has it
 };
 
+// One finding for each rule and line: that of the first launch that has it.
+std::vector<Finding> merged_findings(const std::vector<Shared<Launch>>& launches);
+
 // In the order of their first launches.
 std::vector<LaunchGroup> group_by_kernel(const std::vector<Shared<Launch>>& launches);
 

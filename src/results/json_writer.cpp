@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "results/diff/comparison.hpp"
 #include "results/json.hpp"
 
 namespace lanewise::results {
@@ -77,5 +78,6 @@ void JsonWriter::finish_document() {
 }
 
 void write_json(const Report& report, const JsonWriter::Sink& sink) { JsonWriter(sink).document(report); }
+void write_json(const Comparison& comparison, const JsonWriter::Sink& sink) { JsonWriter(sink).document(comparison); }
 
 }  // namespace lanewise::results

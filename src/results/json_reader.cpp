@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.hpp"
+#include "results/grouping.hpp"
 #include "results/json.hpp"
 #include "results/reflection.hpp"
 
@@ -79,6 +81,24 @@ class JsonReader {
   std::map<std::pair<std::string_view, std::size_t>, std::shared_ptr<const void>> rows_;
 };
 
+// The writers follow indices without checking them.
+void check_indices(const Report& report) {
+  const auto require = [](bool holds) {
+    if (!holds) throw std::invalid_argument("an index in it points outside its list");
+  };
+  std::set<const Listing*> checked;
+  const auto check = [&](const Shared<Listing>& listing, const std::vector<Finding>& findings) {
+    if (!listing) return;
+    if (checked.insert(listing.get()).second)
+      for (const ListedInstruction& listed : listing->instructions)
+        require(listed.line == 0 || listed.source < listing->sources.size());
+    for (const Finding& finding : findings)
+      for (const std::uint32_t index : finding.instructions) require(index < listing->instructions.size());
+  };
+  for (const Shared<Launch>& launch : all_launches(report)) check(launch->listing, launch->findings);
+  for (const Kernel& kernel : report.kernels) check(kernel.listing, kernel.findings);
+}
+
 }  // namespace
 
 Report read_json(std::string_view text, const std::string& name) {
@@ -87,7 +107,9 @@ Report read_json(std::string_view text, const std::string& name) {
     const Json root = Json::parse(text);
     if (const int version = root.at("format_version").get<int>(); version > kFormatVersion)
       throw std::invalid_argument(fmt::format("its format version is {}, which needs a newer lanewise", version));
+    if (root.value("command", "") == "diff") throw std::invalid_argument("it is itself the output of a diff");
     JsonReader(root).read(root, report);
+    check_indices(report);
   } catch (const std::exception& error) {
     throw bad_input("{} cannot be read as a lanewise report: {}", name, error.what());
   }

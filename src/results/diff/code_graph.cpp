@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/scan.hpp"
 #include "isa/sass/dataflow.hpp"
@@ -97,6 +98,16 @@ bool writes_memory(const sass::Opcode& row) {
   return row.access != sass::MemoryKind::kNone && row.access != sass::MemoryKind::kLoad;
 }
 
+// A space, the instruction that made the base (by its place), and an offset.
+using Address = std::tuple<sass::MemorySpace, std::optional<std::uint32_t>, std::int64_t>;
+
+Address address_of(const sass::Dataflow& dataflow, std::uint32_t index) {
+  const sass::Operand* address = sass::find_operand(dataflow.instruction(index), sass::OperandKind::kAddress);
+  if (!address) return {sass::MemorySpace::kNone, index, 0};
+  return {dataflow.row(index).space, dataflow.writer(index, static_cast<sass::RegisterId>(address->base)),
+          address->integer};
+}
+
 CodeGraph graph_from_sass(const Listing& listing, const sass::Code& code) {
   const sass::Dataflow dataflow(code);
   std::vector<sass::RegisterUse> uses;
@@ -109,6 +120,7 @@ CodeGraph graph_from_sass(const Listing& listing, const sass::Code& code) {
 
   CodeGraph graph(dataflow.size());
   std::uint64_t barriers = 0;
+  std::map<Address, std::uint64_t> stores_to;
   for (std::size_t section = 0; section < code.sections.size(); ++section) {
     const sass::SectionRange range = sass::section_range(code, section);
     for (auto index = static_cast<std::uint32_t>(range.begin); index < range.body_end; ++index) {
@@ -120,8 +132,11 @@ CodeGraph graph_from_sass(const Listing& listing, const sass::Code& code) {
       barriers += node.mnemonic == "BAR";
       const sass::Loop* loop = dataflow.flow().innermost_loop(index);
       node.placement = loop ? loop->depth : 0;
-      if (row.access != sass::MemoryKind::kNone && row.space != sass::MemorySpace::kConstant)
-        node.placement += barriers << 8;
+      if (row.access != sass::MemoryKind::kNone && row.space != sass::MemorySpace::kConstant) {
+        std::uint64_t& stores = stores_to[address_of(dataflow, index)];
+        node.placement += (barriers << 8) + (stores << 20);
+        stores += writes_memory(row);
+      }
       // A branch or an exit is known by the stores that it passes over.
       if (row.flow == sass::Flow::kBranch || row.flow == sass::Flow::kExit) {
         const std::uint32_t target = dataflow.flow().target_of(index).value_or(dataflow.size());

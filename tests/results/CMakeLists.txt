@@ -1,0 +1,1 @@
+lanewise_test(results lanewise_report)

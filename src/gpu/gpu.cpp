@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "gpu/amd.hpp"
 #include "gpu/performance.hpp"
 #include "gpu/sheet.hpp"
 
@@ -65,6 +66,9 @@ Gpu find(const std::string& name_or_path) {
   const std::string& vendor = sheet->text("vendor");
   if (vendor == "nvidia") {
     read_nvidia(*sheet, gpu);
+  } else if (vendor == "amd") {
+    gpu.vendor = Vendor::kAmd;
+    gpu.amd = std::make_shared<AmdChip>(read_amd(*sheet));
   } else {
     throw bad_input("{}: unknown vendor `{}`", name_or_path, vendor);
   }

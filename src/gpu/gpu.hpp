@@ -9,6 +9,7 @@ namespace lanewise::gpu {
 
 class Sheet;
 struct Performance;
+struct AmdChip;
 
 // What a launch may ask for, and what one SM can hold.
 struct Limits {
@@ -49,6 +50,7 @@ struct Gpu {
   double memory_bytes_per_second = 0;              // at the pins
   std::shared_ptr<const Sheet> sheet;              // every value of its files, with its origin
   std::shared_ptr<const Performance> performance;  // null for another vendor's card
+  std::shared_ptr<const AmdChip> amd;              // likewise
 };
 
 // A built-in card by name, or a GPU file by path.

@@ -1,11 +1,13 @@
 #include "gpu/peaks.hpp"
 
+#include "gpu/amd.hpp"
 #include "gpu/performance.hpp"
 #include "gpu/sheet.hpp"
 
 namespace lanewise::gpu {
 
 std::vector<Peak> peaks(const Gpu& gpu) {
+  if (gpu.amd) return amd_peaks(gpu);
   std::vector<Peak> result;
   for (std::size_t index = 0; index < kOperations.size(); ++index) {
     const auto& [key, words, flops] = kOperations[index];

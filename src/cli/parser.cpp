@@ -47,7 +47,11 @@ class DeclaredOptions final : public Options {
   void positional(const std::string& name, Target target, const std::string& help) override {
     std::visit(
         [&]<class Value>(Value* value) {
-          bind(name, value)->description(help)->type_name("")->required(!kIsOptional<Value>);
+          const bool bracketed = name.starts_with('[');
+          bind(bracketed ? name.substr(1, name.size() - 2) : name, value)
+              ->description(help)
+              ->type_name("")
+              ->required(!kIsOptional<Value> && !bracketed);
         },
         target);
   }

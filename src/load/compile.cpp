@@ -59,6 +59,12 @@ std::vector<std::byte> compile_kernels(const std::string& source, int sm_version
   });
 }
 
+std::vector<std::byte> compile_kernel_text(std::string_view text, int sm_version, const BuildOptions& options) {
+  return build_whole_or_separately(options, [&](const BuildOptions& chosen) {
+    return nvcc_compile_text(text, step_flags({"-cubin"}, sm_version, chosen), chosen);
+  });
+}
+
 std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, int sm_version,
                                        const BuildOptions& options, const std::vector<std::string>& link_flags) {
   return build_whole_or_separately(options, [&](const BuildOptions& chosen) {

@@ -32,6 +32,9 @@ std::optional<PtxTarget> ptx_target(std::string_view text);
 // The cubin of one source's kernels.
 std::vector<std::byte> compile_kernels(const std::string& source, int sm_version, const BuildOptions& options);
 
+// The same for source that is in no file.
+std::vector<std::byte> compile_kernel_text(std::string_view text, int sm_version, const BuildOptions& options);
+
 // The executable made from `inputs`: sources, and any objects and libraries.
 std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, int sm_version,
                                        const BuildOptions& options, const std::vector<std::string>& link_flags);

@@ -97,10 +97,9 @@ std::string run_step(std::string key, std::vector<std::string> flags, std::vecto
   return product;
 }
 
-}  // namespace
-
-std::string nvcc_compile(const std::string& source, std::vector<std::string> flags, const BuildOptions& options) {
-  const std::string contents = read_file(source);
+// `place` gives the path of the source, after putting it in the scratch folder if need be.
+std::string compile_step(std::string key, std::vector<std::string> flags, const BuildOptions& options,
+                         const std::function<std::string(const TemporaryFolder&)>& place) {
   std::string odd_folders;
   for (const std::string& folder : options.include_folders) {
     if (is_plain(folder))
@@ -113,14 +112,31 @@ std::string nvcc_compile(const std::string& source, std::vector<std::string> fla
     environment.push_back("CPATH=" + odd_folders + (inherited.empty() ? "" : ':' + inherited));
   for (const std::string& definition : options.definitions) flags.push_back("-D" + escaped_definition(definition));
 
-  return run_step(source + content_hash(contents), flags, environment, [&](const TemporaryFolder& scratch) {
-    std::string input = source;
-    if (const fs::path whole = fs::absolute(source); !is_plain(whole) || source.starts_with('-')) {
-      input = scratch / ("source" + whole.extension().string());
-      const bool has_quote = whole.native().find('"') != std::string::npos;
-      write_file(input, has_quote ? "#include <" + whole.string() + ">\n" : "#include \"" + whole.string() + "\"\n");
-    }
-    return std::vector<std::string>{input, "-MD", "-MF", scratch / "rule"};
+  return run_step(std::move(key), std::move(flags), std::move(environment), [&](const TemporaryFolder& scratch) {
+    return std::vector<std::string>{place(scratch), "-MD", "-MF", scratch / "rule"};
+  });
+}
+
+}  // namespace
+
+std::string nvcc_compile(const std::string& source, std::vector<std::string> flags, const BuildOptions& options) {
+  return compile_step(
+      source + content_hash(read_file(source)), std::move(flags), options, [&](const TemporaryFolder& scratch) {
+        std::string input = source;
+        if (const fs::path whole = fs::absolute(source); !is_plain(whole) || source.starts_with('-')) {
+          input = scratch / ("source" + whole.extension().string());
+          const bool has_quote = whole.native().find('"') != std::string::npos;
+          write_file(input,
+                     has_quote ? "#include <" + whole.string() + ">\n" : "#include \"" + whole.string() + "\"\n");
+        }
+        return input;
+      });
+}
+
+std::string nvcc_compile_text(std::string_view text, std::vector<std::string> flags, const BuildOptions& options) {
+  return compile_step(content_hash(text), std::move(flags), options, [text](const TemporaryFolder& scratch) {
+    write_file(scratch / "generated.cu", text);
+    return scratch / "generated.cu";
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "load/compile.hpp"
@@ -11,6 +12,7 @@ namespace lanewise::load {
 
 // The product of one source. `flags` say which: -c or -cubin.
 std::string nvcc_compile(const std::string& source, std::vector<std::string> flags, const BuildOptions& options);
+std::string nvcc_compile_text(std::string_view text, std::vector<std::string> flags, const BuildOptions& options);
 
 struct LinkInput {
   std::string path;      // of a library or object of the user's

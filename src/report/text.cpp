@@ -7,6 +7,7 @@
 #include "base/kernel_name.hpp"
 #include "base/wording.hpp"
 #include "report/formats.hpp"
+#include "report/kernel_text.hpp"
 #include "report/launch_text.hpp"
 #include "results/grouping.hpp"
 
@@ -156,6 +157,7 @@ void write_text(const Report& report, const Options& options, const Sink& sink) 
   if (dropped != 0)
     section(fmt::format("Left out: {} that take less time. -k NAME or --detail lines shows them.\n",
                         counted(dropped, "kernel")));
+  for (const std::string& text : kernel_sections(report.kernels, options)) section(text);
   if (!report.other_gpus.empty()) section(gpu_comparison(style, report));
   section(footer(style, report));
 }

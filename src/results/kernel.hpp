@@ -117,12 +117,13 @@ struct Kernel {
   std::vector<Setting> settings;
   // The kinds of figure ("instructions", "memory", "time") that rest on guessed settings, each with their names.
   std::map<std::string, std::vector<std::string>> rests_on;
-  Shared<Launch> launch;  // null where it was not run; a note says why
+  std::string unsupported;  // what kept it from running, where that is something not modelled
+  Shared<Launch> launch;    // null where it was not run; a note says why
 
   Shared<Listing> listing;
   std::vector<ExplainedInstruction> explanation;  // from `explain` only; parallel to Listing::instructions
   LANEWISE_FIELDS(name, arch, file, gpu, static_, mix, accesses, unknown_opcodes, resources, cost, loops, operations,
-                  facts, findings, notes, settings, rests_on, launch, listing, explanation)
+                  facts, findings, notes, settings, rests_on, unsupported, launch, listing, explanation)
 };
 
 }  // namespace lanewise::results

@@ -8,6 +8,7 @@
 #include "base/dim3.hpp"
 #include "base/kernel_name.hpp"
 #include "load/compile.hpp"
+#include "load/wrapper.hpp"
 
 namespace lanewise::session {
 
@@ -16,14 +17,7 @@ struct LaunchSettings {
   std::optional<Dim3> grid, block, cluster;
   std::optional<std::uint32_t> dynamic_shared_bytes;
   std::vector<std::string> arguments;  // name=value, name=zeros, name=random or name=file.npy
-};
-
-// Code that needs a kernel generated around it.
-struct Wrapping {
-  std::vector<std::string> functions;       // __device__ functions
-  std::vector<std::string> instantiations;  // of kernel templates
-  std::vector<std::string> expressions;
-  std::string type = "float";  // of an expression's variables
+  bool random_data = false;  // in every buffer that `arguments` leaves open, not only where it steers the code
 };
 
 struct AnalyzeOptions {
@@ -32,7 +26,7 @@ struct AnalyzeOptions {
   KernelFilter filter;             // may be empty
   load::BuildOptions build;
   std::string compile_commands;
-  Wrapping wrapping;
+  load::Wrapping wrapping;
 
   bool explain = false;        // fill Kernel::explanation
   bool control_codes = false;  // in the explanation

@@ -46,6 +46,8 @@ constexpr Generation kGenerations[] = {
      .memory_descriptor = 0x358},
 };
 
+constexpr int kAnyLater = 999;
+
 // The range of architectures that the code seen so far allows.
 class Candidates {
  public:
@@ -59,23 +61,18 @@ class Candidates {
 
   bool before_volta() const { return last_ < 70; }
 
-  // The commonest architecture in the range.
-  InferredArchitecture choice() const {
-    constexpr std::array kByPopularity = {90, 80, 75, 100, 120, 52, 35, 30, 20, 61, 89, 70};
-    const auto* found = std::find_if(kByPopularity.begin(), kByPopularity.end(),
+  // `preferred` where it is in the range; otherwise the commonest that is.
+  InferredArchitecture choice(int preferred = 0) const {
+    const std::array by_popularity = {preferred, 90, 80, 75, 100, 120, 52, 35, 30, 20, 61, 89, 70};
+    const auto* found = std::find_if(by_popularity.begin(), by_popularity.end(),
                                      [this](int sm) { return sm >= first_ && sm <= last_; });
-    return {found == kByPopularity.end() ? first_ : *found, evidence_ != nullptr ? evidence_->text : ""};
+    return {found == by_popularity.end() ? first_ : *found, evidence_ != nullptr ? evidence_->text : ""};
   }
 
  private:
-  int first_ = 20, last_ = kNewest;
+  int first_ = 20, last_ = kAnyLater;
   const Instruction* evidence_ = nullptr;
-
- public:
-  static constexpr int kNewest = 999;
 };
-
-constexpr int kAnyLater = Candidates::kNewest;
 
 struct OpcodeClue {
   std::string_view mnemonics;
@@ -180,7 +177,7 @@ std::optional<int> parse_sm_version(std::string_view text) {
   return static_cast<int>(*number);
 }
 
-InferredArchitecture infer_architecture(std::span<const Instruction> instructions, bool has_addresses) {
+InferredArchitecture infer_architecture(std::span<const Instruction> instructions, bool has_addresses, int preferred) {
   constexpr std::size_t kEnough = 500;
   instructions = instructions.first(std::min(instructions.size(), kEnough));
   Candidates candidates;
@@ -198,7 +195,7 @@ InferredArchitecture infer_architecture(std::span<const Instruction> instruction
         candidates.choice().sm_version == 100)
       candidates.narrow(120, kAnyLater, instructions[index - 1]);
   }
-  return candidates.choice();
+  return candidates.choice(preferred);
 }
 
 }  // namespace lanewise::sass

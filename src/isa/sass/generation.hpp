@@ -34,6 +34,7 @@ struct InferredArchitecture {
   int sm_version = 0;
   std::string evidence;  // the instruction that shows it; empty where nothing does
 };
-InferredArchitecture infer_architecture(std::span<const Instruction> instructions, bool has_addresses);
+// Takes `preferred` where the code allows it.
+InferredArchitecture infer_architecture(std::span<const Instruction> instructions, bool has_addresses, int preferred);
 
 }  // namespace lanewise::sass

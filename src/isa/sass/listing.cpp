@@ -134,13 +134,13 @@ std::vector<Passage> join_passages(std::vector<Passage> passages, std::vector<Li
 
 }  // namespace
 
-Listing read_listing(std::string_view text, std::string_view architecture) {
+Listing read_listing(std::string_view text, std::string_view architecture, int preferred_sm) {
   ScannedText scanned = scan_passages(text, false);
   if (scanned.passages.empty()) scanned = scan_passages(text, true);
   Listing listing{.unreadable = std::move(scanned.unreadable)};
   for (Passage& function : join_passages(std::move(scanned.passages), listing.left_out)) {
     if (!architecture.empty()) function.architecture = architecture;
-    listing.functions.push_back(place_function(std::move(function), scanned.locations));
+    listing.functions.push_back(place_function(std::move(function), scanned.locations, preferred_sm));
   }
   return listing;
 }

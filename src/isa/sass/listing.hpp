@@ -32,7 +32,8 @@ struct Listing {
 
 // Reads disassembly in any of NVIDIA's dialects, with prose around it and the damage that pasting does. Fragments
 // with no heading are joined into one function. `architecture`, where given, overrides the text's own.
-Listing read_listing(std::string_view text, std::string_view architecture = {});
+// `preferred_sm` settles one that the text leaves open.
+Listing read_listing(std::string_view text, std::string_view architecture = {}, int preferred_sm = 0);
 
 // Reads what nvdisasm has just printed: one Code for each section. Throws where a line cannot be read.
 std::vector<Code> read_disassembly(std::string_view text);

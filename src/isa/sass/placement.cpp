@@ -153,7 +153,7 @@ void keep_own_locations(Code& code, std::span<const InlineStack> locations) {
 
 }  // namespace
 
-ListedFunction place_function(Passage function, std::span<const InlineStack> locations) {
+ListedFunction place_function(Passage function, std::span<const InlineStack> locations, int preferred_sm) {
   if (function.table) sort_by_address(function);
   const std::uint64_t origin = origin_of(function);
   for (std::size_t index = 0; index < function.instructions.size(); ++index)
@@ -162,7 +162,7 @@ ListedFunction place_function(Passage function, std::span<const InlineStack> loc
   ListedFunction listed{.name = function.name, .architecture = function.architecture, .registers = function.registers};
   listed.code.sm_version = parse_sm_version(function.architecture).value_or(0);
   if (listed.code.sm_version == 0) {
-    InferredArchitecture inferred = infer_architecture(function.instructions, function.has_addresses);
+    InferredArchitecture inferred = infer_architecture(function.instructions, function.has_addresses, preferred_sm);
     listed.code.sm_version = inferred.sm_version;
     listed.architecture = "sm_" + std::to_string(inferred.sm_version);
     listed.inferred = true;

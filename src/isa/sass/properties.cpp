@@ -1,25 +1,15 @@
 #include "isa/sass/properties.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/scan.hpp"
+#include "base/sixteen_bit_float.hpp"
 
 namespace lanewise::sass {
 namespace {
 
-// Only for values that the format holds exactly, as a disassembler prints them.
 std::uint32_t sixteen_bit_pattern(const Operand& operand, bool bfloat) {
-  if (operand.kind == OperandKind::kInteger) return operand.integer & 0xffff;
-  const int fraction_bits = bfloat ? 7 : 10, least_exponent = bfloat ? -126 : -14;
-  const std::uint32_t sign = std::signbit(operand.real) ? 0x8000 : 0, infinity = bfloat ? 0x7f80 : 0x7c00;
-  const double magnitude = std::fabs(operand.real);
-  if (std::isnan(magnitude)) return 0x7fff;
-  if (magnitude == 0) return sign;
-  if (magnitude > 0x1p128) return sign | infinity;
-  const int exponent = std::max(std::ilogb(magnitude), least_exponent);
-  const auto significand = static_cast<std::uint32_t>(std::lround(std::ldexp(magnitude, fraction_bits - exponent)));
-  return sign | std::min(infinity, ((exponent - least_exponent) << fraction_bits) + significand);
+  return operand.kind == OperandKind::kInteger ? operand.integer & 0xffff : sixteen_bit_float(operand.real, bfloat);
 }
 
 bool is_literal(const Operand& operand) {

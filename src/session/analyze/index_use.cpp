@@ -1,0 +1,116 @@
+#include "session/analyze/index_use.hpp"
+
+#include <algorithm>
+
+#include "isa/sass/generation.hpp"
+#include "isa/sass/properties.hpp"
+
+namespace lanewise::session {
+namespace {
+
+using sass::Atom;
+using sass::Polynomial;
+
+// The factor that multiplies `atom`.
+Polynomial factor_of(const Polynomial& value, Atom atom) {
+  Polynomial factor;
+  for (auto [product, coefficient] : value.terms()) {
+    Polynomial::Product rest = product;
+    if (std::erase(rest, atom) == 1) factor.add(rest, coefficient);
+  }
+  return factor;
+}
+
+bool is_fixed_at_launch(const Polynomial& value) {
+  return !value.has([](Atom atom) { return atom.kind != Atom::Kind::kConstant || atom.detail != 0; });
+}
+
+}  // namespace
+
+IndexUse::IndexUse(const DeepStudy& deep) : block_dim_(sass::generation(deep.study.code->sm_version).block_dim) {
+  const sass::Dataflow& flow = deep.study.flow;
+  const std::uint32_t grid_dim = block_dim_ + 12;
+  for (std::uint32_t index = 0; index < flow.size(); ++index) {
+    const sass::Instruction& instruction = flow.instruction(index);
+    const sass::Opcode& row = flow.row(index);
+    for (const sass::Operand& operand : instruction.operands)
+      if (const std::optional<Atom> atom = sass::special_register_atom(operand))
+        (atom->kind == Atom::Kind::kBlock ? reads_block : reads_thread)[atom->index] = true;
+    if (row.category == sass::Category::kMemory) note_access(deep, index);
+    if (row.base == "ISETP" && !instruction.has("EX") && instruction.operands.size() >= 4) note_comparison(deep, index);
+    if (row.flow != sass::Flow::kNext)
+      on_branches |= deep.influence.on_condition(index);
+    else if (row.access != sass::MemoryKind::kNone || row.arithmetic != sass::Arithmetic::kNone)
+      on_guards |= deep.influence.on_condition(index);
+  }
+  const auto strides_over_grid = [&](std::size_t loop) {
+    return std::any_of(comparisons.begin(), comparisons.end(), [&](const Polynomial& difference) {
+      return factor_of(difference, {Atom::Kind::kTrip, static_cast<std::uint32_t>(loop)}).has([&](Atom atom) {
+        return atom.kind == Atom::Kind::kConstant && atom.index >= grid_dim && atom.index < grid_dim + 12;
+      });
+    });
+  };
+  const std::vector<sass::Loop>& loops = flow.flow().loops();
+  bool has_grid_stride = false;
+  for (std::size_t loop = 0; loop < loops.size(); ++loop) {
+    has_grid_stride = has_grid_stride || strides_over_grid(loop);
+    on_loops |= deep.influence.on_condition(loops[loop].span.end - 1).parameters;
+  }
+  if (has_grid_stride) on_loops.reset();
+}
+
+void IndexUse::note_access(const DeepStudy& deep, std::uint32_t index) {
+  const sass::Instruction& instruction = deep.study.flow.instruction(index);
+  const sass::Opcode& row = deep.study.flow.row(index);
+  if (row.access == sass::MemoryKind::kNone || never_runs(instruction)) return;
+  for (const sass::Operand& operand : instruction.operands) {
+    if (operand.kind != sass::OperandKind::kAddress) continue;
+    const sass::Sources sources = deep.influence.on(index, operand);
+    on_addresses |= sources;
+    const Access access{deep.values.of(index, operand), sources.bases, access_bytes(instruction)};
+    if (sass::is_global_access(row) && &operand == find_operand(instruction, sass::OperandKind::kAddress)) {
+      note_block_extents(access.address);
+      global_accesses.push_back(access);
+    } else if (row.space != sass::MemorySpace::kLocal) {
+      shared_accesses.push_back(access);
+    }
+  }
+}
+
+void IndexUse::note_comparison(const DeepStudy& deep, std::uint32_t index) {
+  const std::vector<sass::Operand>& operands = deep.study.flow.instruction(index).operands;
+  const Polynomial& difference =
+      comparisons.emplace_back(deep.values.of(index, operands[2]) - deep.values.of(index, operands[3]));
+  note_block_extents(difference);
+  std::vector<Bound> found;
+  for (std::uint32_t axis = 0; axis < 3; ++axis) {
+    const Polynomial step = factor_of(difference, {Atom::Kind::kBlock, axis});
+    if (step.terms().empty()) continue;
+    const Polynomial limit =
+        difference.substituted([](Atom atom) { return atom.kind == Atom::Kind::kConstant ? Polynomial(atom) : 0; });
+    const int sign = step.terms().begin()->second > 0 ? 1 : -1;
+    const bool has_parameter = limit.has([&](Atom atom) { return deep.parameter_of(atom) != nullptr; });
+    if (is_fixed_at_launch(step) && is_fixed_at_launch(limit) &&
+        (has_parameter || limit.coefficient({}) * sign < -step.coefficient({}) * sign))
+      found.push_back({axis, limit * -sign, step * sign});
+  }
+  if (found.size() == 1) bounds.push_back(std::move(found.front()));
+}
+
+void IndexUse::note_block_extents(const Polynomial& value) {
+  constexpr std::int64_t kLargestBlock = 1024;
+  for (std::uint32_t axis = 0; axis < 3; ++axis) {
+    const Polynomial by_block = factor_of(value, {Atom::Kind::kBlock, axis}),
+                     by_thread = factor_of(value, {Atom::Kind::kThread, axis});
+    if (!by_thread.terms().empty() && by_block.has([this](Atom atom) { return atom.index - block_dim_ < 12; }))
+      indexes_across_blocks[axis] = true;
+    for (const auto& [product, coefficient] : by_thread.terms()) {
+      const std::int64_t ratio = by_block.coefficient(product) / coefficient;
+      if (ratio > 1) indexes_across_blocks[axis] = true;
+      if (ratio > 1 && ratio <= kLargestBlock && (block_extent[axis] == 0 || ratio < block_extent[axis]))
+        block_extent[axis] = static_cast<std::uint32_t>(ratio);
+    }
+  }
+}
+
+}  // namespace lanewise::session

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "session/analyze/study.hpp"
+
+namespace lanewise::session {
+
+// What a kernel does with its thread indices and integer parameters, which is what a launch is inferred from.
+struct IndexUse {
+  struct Access {
+    sass::Polynomial address;
+    sass::ParameterSet bases;  // none in shared memory
+    std::uint32_t bytes = 0;
+  };
+
+  // A test such as `blockIdx.x * blockDim.x + threadIdx.x < n`.
+  struct Bound {
+    std::uint32_t axis = 0;
+    sass::Polynomial limit;  // in parameters and constants
+    sass::Polynomial step;   // of the index, from one block to the next
+  };
+
+  explicit IndexUse(const DeepStudy& deep);
+
+  std::array<bool, 3> reads_thread{}, reads_block{};
+  std::array<bool, 3> indexes_across_blocks{};  // threadIdx carries on from block to block, as in a global index
+  // From `blockIdx.x * 128 + threadIdx.x`; 0 where the code has no such number.
+  std::array<std::uint32_t, 3> block_extent{};
+  std::vector<Bound> bounds;
+  std::vector<sass::Polynomial> comparisons;  // the difference of the two sides of each
+  std::vector<Access> global_accesses, shared_accesses;
+
+  sass::Sources on_branches, on_guards, on_addresses;
+  sass::ParameterSet on_loops;  // that decide how often a loop runs, unless it strides over the grid
+
+ private:
+  void note_access(const DeepStudy& deep, std::uint32_t index);
+  void note_comparison(const DeepStudy& deep, std::uint32_t index);
+  void note_block_extents(const sass::Polynomial& value);
+
+  std::uint32_t block_dim_;  // in constant bank 0
+};
+
+}  // namespace lanewise::session

@@ -10,7 +10,7 @@ Rules add_rules();
 Rules multiply_rules();
 Rules logic_rules();
 Rules bit_field_rules();
-Rules packed_integer_rules();
+Rules compare_rules();
 Rules predicate_rules();
 Rules flow_rules();
 Rules barrier_rules();

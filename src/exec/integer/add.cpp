@@ -93,14 +93,7 @@ void lower_viadd(Lowering& in) {
   if (!in.take_one_of({"16x2", "U16x2", "S16x2"})) return lower_add<2>(in);
   const Slot to = in.target();
   const Addend a = addend(in), b = addend(in);
-  in.emit({.run = vectorised([](auto& part) {
-             using Half = std::uint16_t;
-             part.set(as<Half>(part.from(0) ^ part.splat_k(0)) + as<Half>(part.from(1) ^ part.splat_k(1)) +
-                      splat<Half>(static_cast<Half>(part.k(2))));
-           }),
-           .to = {to},
-           .from = {a.slot, b.slot},
-           .k = {a.inversion, b.inversion, a.carry + b.carry}});
+  in.emit(short_sum(to, a, b, true));
 }
 
 // The upper word of from[2]:from[0] << k[2].
@@ -161,6 +154,20 @@ Handler move_handler() {
   return vectorised([](auto& part) { part.set((part.from(0) ^ part.splat_k(0)) + part.splat_k(1)); });
 }
 
+Handler pair_add_handler() {
+  return vectorised([](auto& part) {
+    using Half = std::uint16_t;
+    part.set(as<Half>(part.from(0) ^ part.splat_k(0)) + as<Half>(part.from(1) ^ part.splat_k(1)) +
+             splat<Half>(static_cast<Half>(part.k(2))));
+  });
+}
+
+Handler word_add_handler() {
+  return vectorised([](auto& part) {
+    part.set((part.from(0) ^ part.splat_k(0)) + (part.from(1) ^ part.splat_k(1)) + part.splat_k(2));
+  });
+}
+
 Rules add_rules() {
   static constexpr Rule kRules[] = {{"IADD3", lower_add<3>}, {"IADD", lower_add<2>}, {"VIADD", lower_viadd},
                                     {"LEA", lower_lea},      {"IABS", lower_iabs},   {"MOV", lower_mov}};
@@ -172,3 +179,5 @@ HWY_AFTER_NAMESPACE();
 
 LANEWISE_EXPORT(add_rules)
 LANEWISE_EXPORT(move_handler)
+LANEWISE_EXPORT(pair_add_handler)
+LANEWISE_EXPORT(word_add_handler)

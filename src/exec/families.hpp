@@ -17,7 +17,9 @@ Rules barrier_rules();
 Rules collective_rules();
 Rules special_register_rules();
 Rules load_store_rules();
+Rules constant_rules();
 Rules atomic_rules();
+Rules cooperative_copy_rules();
 
 // to[0] = (from[0] ^ k[0]) + k[1]
 Handler move_handler();

@@ -78,6 +78,7 @@ Slot Lowering::bits(const sass::Operand& operand, int words) {
     case OperandKind::kConstant: {
       if (operand.base != sass::kZeroRegister || operand.uniform_base != sass::kZeroRegister)
         refuse("an indexed constant");
+      if (operand.symbolic || operand.index < 0 || operand.index >= kConstantBanks) refuse("this constant");
       std::vector<Program::Constant> slots;
       slots.reserve(words);
       for (int at = 0; at < words; ++at)

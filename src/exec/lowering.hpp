@@ -21,6 +21,7 @@ class Lowering {
 
   const sass::Instruction& instruction() const { return instruction_; }
   int sm_version() const;
+  std::uint32_t index() const { return index_; }
   ProgramBuilder& builder() const { return builder_; }
   // Whether this is the uniform datapath's form of the rule's instruction, such as UIADD3 for IADD3.
   bool uniform() const { return uniform_; }

@@ -18,6 +18,9 @@ struct Allocation {
 // The memory that kernels may touch. A device address is also a valid host pointer. Not thread-safe.
 class Memory {
  public:
+  // This much on either side of an allocation belongs to no other, and may be read.
+  static constexpr std::uint64_t kSlack = 512;
+
   explicit Memory(std::uint64_t capacity);
   ~Memory();
   Memory(const Memory&) = delete;
@@ -36,6 +39,9 @@ class Memory {
 
  private:
   std::uint64_t capacity_;
+  std::byte* arena_ = nullptr;
+  std::uint64_t arena_bytes_ = 0;
+  std::uint64_t next_ = 0;  // where the search for room begins
   std::uint64_t used_bytes_ = 0;
   std::map<std::uint64_t, Allocation> allocations_;
 };

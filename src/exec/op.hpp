@@ -24,6 +24,7 @@ inline constexpr Slot kDiscard = 0;  // where writes to RZ go
 inline constexpr Slot kFirstTemporary = word(kDiscard, kWidestOperand);
 inline constexpr Slot kFirstUniformRegister = word(kFirstTemporary, kTemporaries);
 inline constexpr Slot kFirstRegister = word(kFirstUniformRegister, kUniformRegisters);
+inline constexpr int kConstantBanks = 18;
 inline constexpr Slot kZero = word(0, -kWidestOperand);
 
 // A warp's predicates, in order: P0 to P6, PT, UP0 to UP6, where writes to PT go, and temporaries.

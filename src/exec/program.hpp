@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "exec/memory/footprint.hpp"
 #include "exec/op.hpp"
 #include "isa/sass/instruction.hpp"
 
@@ -32,6 +33,16 @@ struct Program {
     auto operator<=>(const Constant&) const = default;
   };
 
+  // One instruction's accesses to one memory space.
+  struct Site {
+    std::uint32_t instruction = 0;
+    Space space = Space::kGlobal;
+    AccessKind kind = AccessKind::kLoad;
+    std::uint32_t bytes = 0;  // for each lane
+    Banking banking = Banking::kStore;
+  };
+
+  std::uint64_t id = 0;  // no two programs of a process share it
   std::shared_ptr<const sass::Code> code;
   std::vector<Op> ops;
   std::vector<Entry> entries;       // one an instruction, and one for running off the end
@@ -39,7 +50,11 @@ struct Program {
   std::vector<std::uint64_t> section_addresses;
   std::vector<std::string> refusals;  // why an instruction cannot run; raised if a warp reaches it
   std::uint32_t registers = 0, uniform_registers = 0;
-  std::uint32_t memory_sites = 0;
+  std::vector<Slot> read_before_written;  // the registers that some lane may read so
+  std::vector<Site> sites;
+  std::uint32_t barriers = 0;
+  bool talks_across_blocks = false;  // through fences, volatile loads or the results of atomics
+  bool has_float_reductions = false;
   // Set where a result may depend on more than the launch's arguments and memory, or go elsewhere than to memory.
   bool has_side_channels = false;
 
@@ -52,5 +67,7 @@ Program lower(std::shared_ptr<const sass::Code> code, const SymbolResolver& reso
 
 // The addresses of the functions that the driver supplies to device code, such as vprintf.
 std::optional<std::uint64_t> system_call_address(std::string_view name);
+// A call to this address stops the run, naming Launch::missing_functions[index].
+std::uint64_t missing_function_address(std::size_t index);
 
 }  // namespace lanewise::exec

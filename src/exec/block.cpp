@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "exec/memory/address.hpp"
 #include "exec/warp_access.hpp"

@@ -18,6 +18,17 @@ struct Traffic {
   AccessKind kind = AccessKind::kLoad;
 };
 
+inline void add(Traffic& total, const Traffic& more, std::uint64_t weight = 1) {
+  if (more.requests == 0) return;
+  total.kind = more.kind;
+  total.requests += weight * more.requests;
+  total.lanes += weight * more.lanes;
+  total.bytes += weight * more.bytes;
+  total.transactions += weight * more.transactions;
+  total.ideal += weight * more.ideal;
+  total.l1_sectors += weight * more.l1_sectors;
+}
+
 // What one instruction did in a launch.
 struct InstructionCounts {
   std::uint64_t executed = 0;       // by warps

@@ -1,6 +1,7 @@
 #include "exec/unwritten_registers.hpp"
 
 #include <bitset>
+#include <utility>
 
 #include "isa/sass/flow.hpp"
 #include "isa/sass/opcodes.hpp"

@@ -1,9 +1,11 @@
 #include "exec/worker.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <cstring>
 #include <thread>
+#include <utility>
+
+#include "exec/float/environment.hpp"
 
 namespace lanewise::exec {
 namespace {
@@ -11,21 +13,6 @@ namespace {
 constexpr std::uint32_t kRoundsBeforeMakingRoom = 8;
 constexpr std::uint32_t kRoundsBeforeDeadlock = 300;
 constexpr std::uint64_t kInstructionsPerProgressReport = 1 << 21;
-
-// The profiled program may have changed the rounding mode, or turned denormals off.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-
- private:
-  std::fenv_t saved_{};
-};
 
 }  // namespace
 
@@ -177,7 +164,7 @@ void Worker::wait_on_others(Headway headway) {
 }
 
 bool Worker::work(std::uint64_t instructions) {
-  const DefaultFloatEnvironment environment;
+  const DefaultFloatModes modes;
   bool done = true;
   grid_->count_worker(1);
   try {

@@ -21,7 +21,7 @@ namespace lanewise::session {
 
 struct Options {
   unsigned threads = 0;                 // 0 uses every core
-  std::uint64_t instruction_limit = 0;  // for one warp; 0 takes the default
+  std::uint64_t instruction_limit = 0;  // for one block; 0 takes the default
   bool check_races = false;
   bool keep_caches = false;  // --cache-control none
   // Called now and then during a launch, from one thread at a time. Returning false abandons the launch.

@@ -48,6 +48,16 @@ struct Integer {
   static T exchange(T /*old*/, T b) { return b; }
 };
 
+template <bool kBrain>
+struct Pair {
+  static constexpr Format kFormat = kBrain ? kBf16 : kF16;
+  static Word add(Word a, Word b) { return add_pair(kFormat, a, b); }
+  static Word min(Word a, Word b) { return extreme_pair(kFormat, a, b, true); }
+  static Word max(Word a, Word b) { return extreme_pair(kFormat, a, b, false); }
+};
+
+Word add_flushing(Word a, Word b) { return add_f32(a, b, true); }
+
 struct Row {
   std::string_view name, type;
   AtomicOperation operation;
@@ -80,14 +90,14 @@ constexpr Row kRows[] = {
     row<Long, Integer<Long>::differing>("XOR", "U64"),
     row<Word, Integer<Word>::exchange>("EXCH", "U32"),
     row<Long, Integer<Long>::exchange>("EXCH", "U64"),
-    row<Word, add_f32_ftz>("ADD", "F32"),
+    row<Word, add_flushing>("ADD", "F32"),
     row<Long, add_f64>("ADD", "F64"),
-    row<Word, add_f16x2>("ADD", "F16"),
-    row<Word, min_f16x2>("MIN", "F16"),
-    row<Word, max_f16x2>("MAX", "F16"),
-    row<Word, add_bf16x2>("ADD", "BF16"),
-    row<Word, min_bf16x2>("MIN", "BF16"),
-    row<Word, max_bf16x2>("MAX", "BF16"),
+    row<Word, Pair<false>::add>("ADD", "F16"),
+    row<Word, Pair<false>::min>("MIN", "F16"),
+    row<Word, Pair<false>::max>("MAX", "F16"),
+    row<Word, Pair<true>::add>("ADD", "BF16"),
+    row<Word, Pair<true>::min>("MIN", "BF16"),
+    row<Word, Pair<true>::max>("MAX", "BF16"),
 };
 
 struct Spelling {

@@ -1,5 +1,6 @@
 // Copies that a warp makes together: cp.async into shared memory, and matrices between it and registers.
 #include <cstring>
+#include <utility>
 
 #include "exec/families.hpp"
 #include "exec/program_builder.hpp"

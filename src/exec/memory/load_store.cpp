@@ -94,7 +94,9 @@ void lower_load(Lowering& in, std::optional<Space> space) {
     in.move(upper, word(data, 4), 4);
   }
   if (width.is_signed) in.emit(sign_extension(data, width.bytes));
-  if (polls) emit_poll(in, op, lower, split ? 4 : width.words());
+  if (!polls) return;
+  in.builder().program.may_wait_on_blocks = true;
+  emit_poll(in, op, lower, split ? 4 : width.words());
 }
 
 void lower_store(Lowering& in, std::optional<Space> space) {

@@ -6,6 +6,8 @@
 #define LANEWISE_EXEC_REACH_INL
 #endif
 
+#include <utility>
+
 #include "exec/memory/address.hpp"
 #include "exec/memory/pattern-inl.hpp"
 #include "exec/worker.hpp"

@@ -9,17 +9,6 @@
 
 namespace lanewise::exec {
 
-inline void add(Traffic& total, const Traffic& more, std::uint64_t weight = 1) {
-  if (more.requests == 0) return;
-  total.kind = more.kind;
-  total.requests += weight * more.requests;
-  total.lanes += weight * more.lanes;
-  total.bytes += weight * more.bytes;
-  total.transactions += weight * more.transactions;
-  total.ideal += weight * more.ideal;
-  total.l1_sectors += weight * more.l1_sectors;
-}
-
 // How a request's addresses lie, which decides how its data is moved.
 enum class Shape : std::uint8_t {
   kUniform,

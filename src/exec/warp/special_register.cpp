@@ -68,10 +68,10 @@ Handler special_register(std::string_view name) {
   if (name == "SR_VIRTCFG") return of_warp([](State) { return 64U << 8 | kWarpSize; });
   if (name == "SR_VIRTID") return of_warp([](State warp) { return warp.index << 8; });
   if (name == "SR_VIRTUALSMID") return of_warp([](State warp) { return warp.block->index % warp.worker->launch().sm_count; });
-  if (is_one_of(name, {"SR_CLOCKLO", "SR_CLOCKHI"})) return of_warp([](State warp) { return cycles(warp); });
-  if (is_one_of(name, {"SR_GLOBALTIMERLO", "SR_GLOBALTIMERHI"})) return of_warp([](State warp) { return cycles(warp) / 2; });
+  if (is_one_of(name, "SR_CLOCKLO SR_CLOCKHI")) return of_warp([](State warp) { return cycles(warp); });
+  if (is_one_of(name, "SR_GLOBALTIMERLO SR_GLOBALTIMERHI")) return of_warp([](State warp) { return cycles(warp) / 2; });
   // SR_CgaSize picks one of several copies of a launch's constants, and there is only one here.
-  if (is_one_of(name, {"SRZ", "SR_CgaSize"})) return of_warp([](State) { return 0U; });
+  if (is_one_of(name, "SRZ SR_CgaSize")) return of_warp([](State) { return 0U; });
   return nullptr;
 }
 
@@ -82,6 +82,7 @@ void lower_read(Lowering& in) {
   const std::string& name = in.next().name;
   const Handler handler = special_register(name);
   if (handler == nullptr) in.refuse("the special register " + name);
+  if (name == "SR_SMEMSZ") in.builder().program.reads_shared_size = true;
   const bool upper = name == "SR_CLOCKHI" || name == "SR_GLOBALTIMERHI";
   in.emit({.run = handler, .to = {to}, .k = {static_cast<std::uint32_t>(words), upper ? 32U : 0U}, .flags = kUniform ? Op::kUniform : 0});
 }

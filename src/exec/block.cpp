@@ -121,10 +121,11 @@ void Block::run_slice(WarpState& warp) {
   }
   if (executed_ > worker_->launch().instruction_limit && warp.paths.active != 0) {
     worker_->grid().stop();
-    warp.fault(FaultKind::kInstructionLimit, warp.paths.pc, warp.paths.active,
-               fmt::format("is still running after its block has executed {} warp instructions; if the kernel does end, "
-                           "raise --instruction-limit",
-                           worker_->launch().instruction_limit));
+    warp.fault(
+        FaultKind::kInstructionLimit, warp.paths.pc, warp.paths.active,
+        fmt::format("is still running after its block has executed {} warp instructions; if the kernel does end, "
+                    "raise --instruction-limit",
+                    worker_->launch().instruction_limit));
   }
 }
 
@@ -189,16 +190,18 @@ void Block::release_if_complete(std::uint32_t number) {
     warps_[at].barrier_voters = barrier.voters;
     warps_[at].paths.leave_barrier();
   });
-  notify(BlockObserver::kBarriers, [&](BlockObserver& observer) { observer.barrier_released(number, barrier.members); });
+  notify(BlockObserver::kBarriers,
+         [&](BlockObserver& observer) { observer.barrier_released(number, barrier.members); });
   barrier = {};
 }
 
 void Block::report_deadlock() {
-  const auto spinning = std::find_if(warps_.begin(), warps_.end(), [](const auto& warp) { return warp.paths.active != 0; });
+  const auto spinning =
+      std::find_if(warps_.begin(), warps_.end(), [](const auto& warp) { return warp.paths.active != 0; });
   if (spinning != warps_.end())
     spinning->fault(FaultKind::kDeadlock, spinning->paths.pc, spinning->paths.active,
                     spinning->wake != nullptr ? "waits at a barrier for threads that will never reach it"
- : "loops for ever: nothing that it reads will change");
+                                              : "loops for ever: nothing that it reads will change");
   for (WarpState& warp : warps_) {
     if (warp.paths.alive == 0) continue;
     const auto [pc, lanes] = warp.paths.some_waiting();

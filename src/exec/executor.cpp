@@ -25,7 +25,8 @@ void add_counts(std::vector<InstructionCounts>& totals, const std::vector<Instru
     total.enabled_lanes += more[at].enabled_lanes;
     total.enabled_warps += more[at].enabled_warps;
     total.divergent += more[at].divergent;
-    for (std::size_t space = 0; space < total.traffic.size(); ++space) add(total.traffic[space], more[at].traffic[space]);
+    for (std::size_t space = 0; space < total.traffic.size(); ++space)
+      add(total.traffic[space], more[at].traffic[space]);
   }
 }
 

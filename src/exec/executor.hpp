@@ -31,12 +31,12 @@ struct Launch {
   const Program& program;
   const Memory& memory;
   Dim3 grid, block, cluster;
-  std::span<const ConstantBanks> banks;  // for each section of the code
-  std::uint32_t shared_bytes = 0;        // up to the last address that a block may use
+  std::span<const ConstantBanks> banks;     // for each section of the code
+  std::uint32_t shared_bytes = 0;           // up to the last address that a block may use
   std::uint32_t reserved_shared_bytes = 0;  // the first of those, which belong to the driver
   std::uint32_t stack_bytes = 0;
   std::uint32_t sm_count = 1;
-  std::uint64_t resident_blocks = 1;             // how many the card runs at once, and so may wait on each other
+  std::uint64_t resident_blocks = 1;               // how many the card runs at once, and so may wait on each other
   std::span<const std::uint64_t> chosen_clusters;  // ascending; empty runs all. Without clusters, these are blocks.
   std::span<Observer* const> observers;
   std::span<const std::uint64_t> weights;  // for each chosen cluster, how many it stands for

@@ -30,7 +30,8 @@ Grid::Grid(const Launch& launch, std::size_t threads)
   if (program.talks_across_blocks && program.has_float_reductions) threads_ = 1;
   defers_reductions_ = !program.talks_across_blocks && threads_ > 1;
   // A block that waits on the one before it would hold up a whole batch.
-  if (!program.talks_across_blocks) batch_size_ = std::clamp<std::uint64_t>(clusters_ / (threads_ * 64), 1, kLargestBatch);
+  if (!program.talks_across_blocks)
+    batch_size_ = std::clamp<std::uint64_t>(clusters_ / (threads_ * 64), 1, kLargestBatch);
   fill_constants();
   fill_thread_indices();
 }

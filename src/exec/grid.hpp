@@ -41,7 +41,9 @@ class Grid {
   std::size_t threads() const { return threads_; }
   // Whether reductions wait in a log, which makes their order fixed and spares the threads from contending.
   bool defers_reductions() const { return defers_reductions_; }
-  const std::byte* constants_end() const { return reinterpret_cast<const std::byte*>(constants_.data() + constants_.size()); }
+  const std::byte* constants_end() const {
+    return reinterpret_cast<const std::byte*>(constants_.data() + constants_.size());
+  }
   const Lanes& thread_index(std::uint32_t warp, std::uint32_t axis) const { return thread_indices_[warp * 3 + axis]; }
 
   // Null where no cluster is left, or too many finished ones wait on an earlier one.

@@ -21,10 +21,10 @@ using RuleTable = std::unordered_map<std::string_view, void (*)(Lowering&)>;
 
 RuleTable all_rules() {
   std::vector<Rules> families = float_families();
-  families.insert(families.end(), {add_rules(), multiply_rules(), logic_rules(), compare_rules(), bit_field_rules(),
-                                   predicate_rules(), flow_rules(), barrier_rules(), collective_rules(),
-                                   special_register_rules(), load_store_rules(), constant_rules(), atomic_rules(),
-                                   cooperative_copy_rules()});
+  families.insert(families.end(),
+                  {add_rules(), multiply_rules(), logic_rules(), compare_rules(), bit_field_rules(), predicate_rules(),
+                   flow_rules(), barrier_rules(), collective_rules(), special_register_rules(), load_store_rules(),
+                   constant_rules(), atomic_rules(), cooperative_copy_rules()});
   RuleTable table;
   for (const Rules rules : families)
     for (const Rule& rule : rules) table.emplace(rule.mnemonic, rule.lower);
@@ -81,7 +81,8 @@ std::optional<std::uint32_t> Program::instruction_at(std::uint64_t address) cons
   for (std::size_t section = 0; section < section_addresses.size(); ++section) {
     const std::uint64_t offset = address - section_addresses[section];
     const std::size_t first = code->sections[section].first_instruction;
-    const std::size_t end = section + 1 < code->sections.size() ? code->sections[section + 1].first_instruction : all.size();
+    const std::size_t end =
+        section + 1 < code->sections.size() ? code->sections[section + 1].first_instruction : all.size();
     if (first == end || offset > all[end - 1].offset) continue;
     if (const std::size_t guess = first + offset / 16; guess < end && all[guess].offset == offset) return guess;
     const auto found = std::partition_point(all.begin() + first, all.begin() + end,
@@ -95,7 +96,7 @@ Program lower(std::shared_ptr<const sass::Code> code, const SymbolResolver& reso
   static std::atomic<std::uint64_t> last_id = 0;
   if (code->instructions.empty()) throw bad_input("the kernel has no instructions");
   Program program{.id = ++last_id, .code = std::move(code)};
-  program.registers = 12;  // system calls take their arguments in those below
+  program.registers = 12;                    // system calls take their arguments in those below
   program.constants.resize(kWidestOperand);  // kZero
   for (const sass::Section& section : program.code->sections)
     program.section_addresses.push_back(resolve(section.name).value_or(0));
@@ -119,8 +120,8 @@ Program lower(std::shared_ptr<const sass::Code> code, const SymbolResolver& reso
 
   for (std::uint32_t index = count; index-- > 0;) {
     const Program::Entry next = program.entries[index + 1];
-    const bool ends = next.first_op > program.entries[index].first_op &&
-                      (program.ops[next.first_op - 1].flags & Op::kEndsRun) != 0;
+    const bool ends =
+        next.first_op > program.entries[index].first_op && (program.ops[next.first_op - 1].flags & Op::kEndsRun) != 0;
     program.entries[index].run_length = ends ? 1 : next.run_length + 1;
   }
   program.read_before_written = unwritten_registers(program);

@@ -54,8 +54,8 @@ struct Program {
   std::vector<Site> sites;
   std::uint32_t barriers = 0;
   bool talks_across_blocks = false;  // through fences, volatile loads or the results of atomics
-  bool may_wait_on_blocks = false;  // it has volatile loads
-  bool reads_shared_size = false;  // as code does that looks for the driver's part of shared memory
+  bool may_wait_on_blocks = false;   // it has volatile loads
+  bool reads_shared_size = false;    // as code does that looks for the driver's part of shared memory
   bool has_float_reductions = false;
   // Set where a result may depend on more than the launch's arguments and memory, or go elsewhere than to memory.
   bool has_side_channels = false;

@@ -18,7 +18,8 @@ struct BlockEffect {
 
 bool reads_other_lanes(const sass::Instruction& instruction) {
   const sass::Category category = sass::opcode(instruction).category;
-  return category == sass::Category::kWarp || category == sass::Category::kTensor || category == sass::Category::kUnknown;
+  return category == sass::Category::kWarp || category == sass::Category::kTensor ||
+         category == sass::Category::kUnknown;
 }
 
 }  // namespace
@@ -48,11 +49,13 @@ std::vector<Slot> unwritten_registers(const Program& program) {
     changed = false;
     for (std::size_t block = 0; block < blocks.size(); ++block) {
       Registers written = block == 0 || blocks[block].predecessors.empty() ? Registers{} : ~Registers{};
-      for (const std::uint32_t from : blocks[block].predecessors) written &= written_before[from] | effects[from].writes;
+      for (const std::uint32_t from : blocks[block].predecessors)
+        written &= written_before[from] | effects[from].writes;
       changed |= std::exchange(written_before[block], written) != written;
     }
   }
-  for (std::size_t block = 0; block < blocks.size(); ++block) unwritten |= effects[block].reads_first & ~written_before[block];
+  for (std::size_t block = 0; block < blocks.size(); ++block)
+    unwritten |= effects[block].reads_first & ~written_before[block];
 
   std::vector<Slot> slots;
   for (int index = 0; index < static_cast<int>(program.registers); ++index)

@@ -104,7 +104,8 @@ void Worker::finish(std::size_t resident) {
   for (Block& block : cluster.blocks) block.end();
   if (launch().program.talks_across_blocks) grid_->count_resident(-1);
   if (--cluster.batch->unfinished != 0 || grid_->stopped()) return;
-  const auto owner = std::find_if(batches_.begin(), batches_.end(), [&](const auto& own) { return own.get() == cluster.batch; });
+  const auto owner =
+      std::find_if(batches_.begin(), batches_.end(), [&](const auto& own) { return own.get() == cluster.batch; });
   std::unique_ptr<Batch> batch = std::move(*owner);
   batches_.erase(owner);
   grid_->commit(std::move(batch));
@@ -116,7 +117,8 @@ Headway Worker::run_cluster(Cluster& cluster) {
     for (Block& block : cluster.blocks) headway = std::min(headway, block.run(false));
     if (headway != Headway::kMade && headway != Headway::kFinished)
       for (Block& block : cluster.blocks) headway = std::min(headway, block.run(true));
-    const bool hopeless = headway == Headway::kStuck && (grid_->has_fatal_fault() || !launch().program.talks_across_blocks);
+    const bool hopeless =
+        headway == Headway::kStuck && (grid_->has_fatal_fault() || !launch().program.talks_across_blocks);
     cluster.stuck_rounds = hopeless ? cluster.stuck_rounds + 1 : 0;
     if (headway != Headway::kDeadlocked && cluster.stuck_rounds < kRoundsBeforeDeadlock) return headway;
     // What a block waits for may be another's fault, which is then the one to report.

@@ -53,7 +53,7 @@ class alignas(64) Worker {
   std::uint64_t (*run_warp_)(WarpState&) = nullptr;
   std::uint64_t program_id_ = 0;
   std::vector<InstructionCounts> counts_;  // banked so far
-  std::uint64_t weight_ = 1;                // of the tallies
+  std::uint64_t weight_ = 1;               // of the tallies
   std::uint64_t executed_ = 0, next_progress_report_ = 0;
 
   std::vector<std::unique_ptr<Batch>> batches_;  // with clusters still running; the last may have some to start

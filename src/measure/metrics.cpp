@@ -31,7 +31,9 @@ struct Totals {
   std::uint64_t arithmetic[3][3]{};
   std::array<std::array<exec::Traffic, 4>, 3> traffic{};  // by space and kind
 
-  const exec::Traffic& of(Space space, std::size_t kind) const { return traffic[static_cast<std::size_t>(space)][kind]; }
+  const exec::Traffic& of(Space space, std::size_t kind) const {
+    return traffic[static_cast<std::size_t>(space)][kind];
+  }
   std::uint64_t sum(Space space, std::uint64_t exec::Traffic::*field) const {
     return of(space, 0).*field + of(space, 1).*field + of(space, 2).*field + of(space, 3).*field;
   }
@@ -69,7 +71,8 @@ std::vector<Metric> counted_metrics(const LaunchFacts& launch, const Execution& 
   add("smsp__thread_inst_executed.sum", totals.active_lanes);
   add("smsp__thread_inst_executed_pred_on.sum", totals.enabled_lanes);
   for (int precision = 0; precision < 3; ++precision)
-    for (int operation = 0; operation < 3; ++operation) add(kArithmeticMetrics[precision][operation], totals.arithmetic[precision][operation]);
+    for (int operation = 0; operation < 3; ++operation)
+      add(kArithmeticMetrics[precision][operation], totals.arithmetic[precision][operation]);
 
   for (std::size_t kind = 0; kind < 4; ++kind) add(kRequestMetrics[kind], totals.of(Space::kGlobal, kind).requests);
   for (std::size_t kind = 0; kind < 4; ++kind) add(kSectorMetrics[kind], totals.of(Space::kGlobal, kind).l1_sectors);

@@ -65,38 +65,46 @@ struct Device::State {
 
   std::byte* reserve(std::uint64_t bytes, exec::MemoryKind kind = exec::MemoryKind::kModule) {
     void* start = memory.allocate(bytes, kind);
-    if (start == nullptr) throw bad_input("the GPU's memory has no room left for {} bytes that the driver needs", bytes);
+    if (start == nullptr)
+      throw bad_input("the GPU's memory has no room left for {} bytes that the driver needs", bytes);
     return static_cast<std::byte*>(start);
   }
 
-  void fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request, std::uint32_t reserved);
-  exec::Launch prepare(LinkedModule& module, LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request);
+  void fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request,
+                 std::uint32_t reserved);
+  exec::Launch prepare(LinkedModule& module, LinkedKernel& linked, const measure::LaunchFacts& facts,
+                       const LaunchRequest& request);
 };
 
-void Device::State::fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request, std::uint32_t reserved) {
+void Device::State::fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request,
+                              std::uint32_t reserved) {
   const std::size_t end = facts.kernel.parameter_offset + request.parameters.size();
-  if (end > bank.size()) throw bad_input("{} bytes of kernel parameters are more than a launch can take", request.parameters.size());
+  if (end > bank.size())
+    throw bad_input("{} bytes of kernel parameters are more than a launch can take", request.parameters.size());
   std::memset(grid_workspace.data(), 0, grid_workspace.size());
-  write_launch_constants(bank, facts.code.sm_version,
-                         {.grid = facts.grid,
-                          .block = facts.block,
-                          .cluster = facts.cluster,
-                          .launch_number = ++launches,
-                          .sm_count = gpu.sm_count,
-                          .dynamic_shared_bytes = request.dynamic_shared_bytes,
-                          .reserved_shared_bytes = reserved,
-                          .all_shared_bytes = reserved + facts.needs.shared_bytes,
-                          .user_constants = reinterpret_cast<std::uint64_t>(linked.banks[0][kUserConstantBank].data()),
-                          .grid_workspace = request.cooperative ? reinterpret_cast<std::uint64_t>(grid_workspace.data()) : 0});
+  write_launch_constants(
+      bank, facts.code.sm_version,
+      {.grid = facts.grid,
+       .block = facts.block,
+       .cluster = facts.cluster,
+       .launch_number = ++launches,
+       .sm_count = gpu.sm_count,
+       .dynamic_shared_bytes = request.dynamic_shared_bytes,
+       .reserved_shared_bytes = reserved,
+       .all_shared_bytes = reserved + facts.needs.shared_bytes,
+       .user_constants = reinterpret_cast<std::uint64_t>(linked.banks[0][kUserConstantBank].data()),
+       .grid_workspace = request.cooperative ? reinterpret_cast<std::uint64_t>(grid_workspace.data()) : 0});
   std::copy(request.parameters.begin(), request.parameters.end(), bank.begin() + facts.kernel.parameter_offset);
   for (exec::ConstantBanks& banks : linked.banks)
     banks[0] = bank.first(std::max<std::size_t>(end, sass::generation(facts.code.sm_version).parameters));
 }
 
-exec::Launch Device::State::prepare(LinkedModule& module, LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request) {
+exec::Launch Device::State::prepare(LinkedModule& module, LinkedKernel& linked, const measure::LaunchFacts& facts,
+                                    const LaunchRequest& request) {
   // Before Hopper, the driver's part of shared memory comes after the kernel's.
   const std::uint32_t reserved = facts.code.sm_version >= 90 ? gpu.limits.reserved_shared_bytes_per_block : 0;
-  const std::uint32_t reserved_after = facts.code.sm_version >= 90 || !linked.program.reads_shared_size ? 0 : gpu.limits.reserved_shared_bytes_per_block;
+  const std::uint32_t reserved_after =
+      facts.code.sm_version >= 90 || !linked.program.reads_shared_size ? 0 : gpu.limits.reserved_shared_bytes_per_block;
   fill_bank(linked, facts, request, reserved + reserved_after);
   if (linked.program.has_side_channels && !heap)
     heap.emplace(reinterpret_cast<std::uint64_t>(reserve(heap_bytes, exec::MemoryKind::kHeap)), heap_bytes);
@@ -136,7 +144,9 @@ void Device::unlink(LinkedModule& module) {
   std::erase_if(state_->modules, [&](const auto& own) { return own.get() == &module; });
 }
 
-std::optional<std::span<std::byte>> Device::variable(LinkedModule& module, std::string_view name) { return module.variable(name); }
+std::optional<std::span<std::byte>> Device::variable(LinkedModule& module, std::string_view name) {
+  return module.variable(name);
+}
 
 LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, const LaunchRequest& request) {
   State& state = *state_;
@@ -145,12 +155,16 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
   if (std::optional<LaunchRefusal> refusal = check_launch(state.gpu, kernel, request))
     return {.status = refusal->status,
             .refused = true,
-            .report = refused_launch(kernel, &code, request.grid, request.block, std::move(refusal->reason), std::move(refusal->fix))};
+            .report = refused_launch(kernel, &code, request.grid, request.block, std::move(refusal->reason),
+                                     std::move(refusal->fix))};
 
   const Dim3 grid = request.grid, cluster = cluster_of(kernel, request);
   const gpu::BlockNeeds needs = block_needs(kernel, request);
-  measure::LaunchFacts facts{state.gpu, kernel, code, state.memory, grid, request.block, cluster, request.dynamic_shared_bytes, needs,
-                             gpu::occupancy(state.gpu, needs)};
+  measure::LaunchFacts facts{state.gpu, kernel,
+                             code,      state.memory,
+                             grid,      request.block,
+                             cluster,   request.dynamic_shared_bytes,
+                             needs,     gpu::occupancy(state.gpu, needs)};
   exec::Launch launch = state.prepare(module, linked, facts, request);
 
   GridSample sample;
@@ -158,7 +172,8 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
     const Dim3 clusters{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
     sample = linked.program.may_wait_on_blocks ? sample_prefix(clusters) : sample_grid(clusters);
     for (const std::uint64_t index : sample.indices)
-      for (const std::uint64_t block : exec::blocks_of_cluster(grid, cluster, index)) facts.sampled_blocks.push_back(block);
+      for (const std::uint64_t block : exec::blocks_of_cluster(grid, cluster, index))
+        facts.sampled_blocks.push_back(block);
     std::sort(facts.sampled_blocks.begin(), facts.sampled_blocks.end());
     launch.chosen_clusters = sample.indices;
     launch.weights = sample.weights;

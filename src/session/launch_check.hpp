@@ -19,6 +19,7 @@ gpu::BlockNeeds block_needs(const load::Kernel& kernel, const LaunchRequest& req
 Dim3 cluster_of(const load::Kernel& kernel, const LaunchRequest& request);
 
 // Why the GPU would not start this launch, if it would not.
-std::optional<LaunchRefusal> check_launch(const gpu::Gpu& gpu, const load::Kernel& kernel, const LaunchRequest& request);
+std::optional<LaunchRefusal> check_launch(const gpu::Gpu& gpu, const load::Kernel& kernel,
+                                          const LaunchRequest& request);
 
 }  // namespace lanewise::session

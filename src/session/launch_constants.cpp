@@ -23,16 +23,50 @@ struct Layout {
 };
 
 constexpr Layout kLayouts[] = {
-    {.first_sm = 100, .grid_dim = 0x370, .local_window = 0x2f8, .dynamic_shared_bytes = 0x2ac, .reserved_shared_bytes = 0x16c,
-     .all_shared_bytes = 0x2bc, .launch_number = 0x140, .sm_count = 0x2d0, .parameters_address = 0x348, .user_constants = 0x120,
-     .environment = 0x250, .is_cluster = 0x36c, .cluster_dim = 0x2a0, .cluster_reciprocals = 0x2b0, .cluster_count = 0x2c0,
+    {.first_sm = 100,
+     .grid_dim = 0x370,
+     .local_window = 0x2f8,
+     .dynamic_shared_bytes = 0x2ac,
+     .reserved_shared_bytes = 0x16c,
+     .all_shared_bytes = 0x2bc,
+     .launch_number = 0x140,
+     .sm_count = 0x2d0,
+     .parameters_address = 0x348,
+     .user_constants = 0x120,
+     .environment = 0x250,
+     .is_cluster = 0x36c,
+     .cluster_dim = 0x2a0,
+     .cluster_reciprocals = 0x2b0,
+     .cluster_count = 0x2c0,
      .cluster_size = 0x2cc},
-    {.first_sm = 90, .grid_dim = 0xc, .shared_window = 0x18, .local_window = 0x20, .dynamic_shared_bytes = 0x2c,
-     .reserved_shared_bytes = 0x114, .all_shared_bytes = 0x13c, .launch_number = 0x30, .sm_count = 0x10c, .bank_address = 0xc0,
-     .parameters_address = 0x198, .user_constants = 0xd0, .environment = 0x40, .is_cluster = 0x140, .cluster_dim = 0x144,
-     .cluster_reciprocals = 0x150, .cluster_count = 0x15c, .cluster_size = 0x188},
-    {.first_sm = 70, .grid_dim = 0xc, .shared_window = 0x18, .local_window = 0x20, .dynamic_shared_bytes = 0x2c,
-     .reserved_shared_bytes = 0x114, .launch_number = 0x30, .sm_count = 0x10c, .bank_address = 0x40, .user_constants = 0x50,
+    {.first_sm = 90,
+     .grid_dim = 0xc,
+     .shared_window = 0x18,
+     .local_window = 0x20,
+     .dynamic_shared_bytes = 0x2c,
+     .reserved_shared_bytes = 0x114,
+     .all_shared_bytes = 0x13c,
+     .launch_number = 0x30,
+     .sm_count = 0x10c,
+     .bank_address = 0xc0,
+     .parameters_address = 0x198,
+     .user_constants = 0xd0,
+     .environment = 0x40,
+     .is_cluster = 0x140,
+     .cluster_dim = 0x144,
+     .cluster_reciprocals = 0x150,
+     .cluster_count = 0x15c,
+     .cluster_size = 0x188},
+    {.first_sm = 70,
+     .grid_dim = 0xc,
+     .shared_window = 0x18,
+     .local_window = 0x20,
+     .dynamic_shared_bytes = 0x2c,
+     .reserved_shared_bytes = 0x114,
+     .launch_number = 0x30,
+     .sm_count = 0x10c,
+     .bank_address = 0x40,
+     .user_constants = 0x50,
      .environment = 0x88},
     {},
 };
@@ -69,10 +103,12 @@ void write_launch_constants(std::span<std::byte> bank, int sm_version, const Lau
   put(layout->bank_address, address);
   put(layout->parameters_address, address + generation.parameters);
   put(layout->user_constants, values.user_constants);
-  put(layout->environment, std::array{0U, static_cast<std::uint32_t>(values.grid_workspace >> 32), static_cast<std::uint32_t>(values.grid_workspace)});
+  put(layout->environment, std::array{0U, static_cast<std::uint32_t>(values.grid_workspace >> 32),
+                                      static_cast<std::uint32_t>(values.grid_workspace)});
   put(layout->is_cluster, cluster.volume() > 1 ? 1U : 0U);
   put(layout->cluster_dim, cluster);
-  put(layout->cluster_reciprocals, std::array{reciprocal_above(cluster.x), reciprocal_above(cluster.y), reciprocal_above(cluster.z)});
+  put(layout->cluster_reciprocals,
+      std::array{reciprocal_above(cluster.x), reciprocal_above(cluster.y), reciprocal_above(cluster.z)});
   put(layout->cluster_count, Dim3{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z});
   put(layout->cluster_size, static_cast<std::uint32_t>(cluster.volume()));
 }

@@ -48,7 +48,8 @@ LinkedKernel& LinkedModule::kernel(const load::Kernel& kernel) {
   if (const auto known = kernels_.find(&kernel); known != kernels_.end()) return known->second;
   const std::shared_ptr<const sass::Code> code = module_->code(kernel);
   const auto resolve = [&](std::string_view symbol) -> std::optional<std::uint64_t> {
-    const bool is_own = std::any_of(code->sections.begin(), code->sections.end(), [&](const auto& section) { return section.name == symbol; });
+    const bool is_own = std::any_of(code->sections.begin(), code->sections.end(),
+                                    [&](const auto& section) { return section.name == symbol; });
     if (is_own || variables_.contains(symbol) || functions_.contains(symbol)) return address_of(symbol);
     return exec::system_call_address(symbol);
   };
@@ -56,7 +57,8 @@ LinkedKernel& LinkedModule::kernel(const load::Kernel& kernel) {
   for (const sass::Section& function : code->sections) {
     exec::ConstantBanks& banks = linked.banks.emplace_back();
     // What a kernel owns, the functions that it calls see too, unless they have their own.
-    for (const std::string_view owner : {std::string_view{}, std::string_view{kernel.name}, std::string_view{function.name}})
+    for (const std::string_view owner :
+         {std::string_view{}, std::string_view{kernel.name}, std::string_view{function.name}})
       for (std::size_t at = 0; at < sections_.size(); ++at) {
         const load::DataSection& section = module_->data[at];
         const int bank = section.constant_bank.value_or(-1);

@@ -38,7 +38,8 @@ void lower_bar(Lowering& in) {
   Slot threads = has_count ? in.source() : kZero;
   if (has_count && threads == number && number >= 0) {
     threads = in.temporary();
-    in.emit({.run = per_lane([](Lane lane) { lane.set(lane.from(0) >> 4 & 0xfff); }), .to = {threads}, .from = {number}});
+    in.emit(
+        {.run = per_lane([](Lane lane) { lane.set(lane.from(0) >> 4 & 0xfff); }), .to = {threads}, .from = {number}});
   }
   in.emit_control({.run = reach_barrier,
                    .from = {number, threads},
@@ -51,7 +52,8 @@ void lower_b2r(Lowering& in) {
   in.emit({.run = per_lane([](Lane lane) {
              const WarpState& warp = state(lane.warp);
              lane.set(warp.barrier_votes);
-             lane.set_predicate(warp.needs_every_vote ? warp.barrier_votes == warp.barrier_voters : warp.barrier_votes != 0);
+             lane.set_predicate(warp.needs_every_vote ? warp.barrier_votes == warp.barrier_voters
+                                                      : warp.barrier_votes != 0);
            }),
            .to = {in.target()},
            .to_predicate = {in.predicate_target_if_any(), kNoPredicate}});
@@ -72,7 +74,8 @@ void lower_cluster_arrive(Lowering& in) {
 void lower_cluster_wait(Lowering& in) {
   in.emit_control({.run = [](const Op& op, Warp& warp, LaneMask lanes) {
     if (lanes == 0) return;
-    state(warp).sleep(op, [](WarpState& sleeper, bool) { return sleeper.cluster_phase <= sleeper.block->cluster->barrier_phase; });
+    state(warp).sleep(
+        op, [](WarpState& sleeper, bool) { return sleeper.cluster_phase <= sleeper.block->cluster->barrier_phase; });
   }});
 }
 

@@ -22,7 +22,8 @@ std::string formatted(const std::string& conversion, T value) {
 std::string read_string(const ByteReader& read, std::uint64_t address) {
   if (address == 0) return "(null)";
   std::string text;
-  for (std::uint8_t byte = 0; text.size() < kLongestString && (byte = read(address++)) != 0;) text += static_cast<char>(byte);
+  for (std::uint8_t byte = 0; text.size() < kLongestString && (byte = read(address++)) != 0;)
+    text += static_cast<char>(byte);
   return text;
 }
 
@@ -38,7 +39,8 @@ Printed device_printf(const ByteReader& read, std::uint64_t format_address, std:
 
   const std::string format = read_string(read, format_address);
   for (std::size_t at = 0; at < format.size(); ++at) {
-    const std::size_t sizes = format[at] == '%' ? format.find_first_not_of("-+ #0123456789.*", at + 1) : std::string::npos;
+    const std::size_t sizes =
+        format[at] == '%' ? format.find_first_not_of("-+ #0123456789.*", at + 1) : std::string::npos;
     const std::size_t end = format.find_first_not_of("hlzjt", sizes);
     if (end == std::string::npos) {
       printed.text += format[at];
@@ -55,7 +57,8 @@ Printed device_printf(const ByteReader& read, std::uint64_t format_address, std:
     else if (is_one_of("diouxX") && !size.empty() && size[0] != 'h')
       printed.text += formatted(conversion + "ll" + type, static_cast<long long>(next(8)));
     else if (is_one_of("diouxXc"))
-      printed.text += formatted(conversion.append(type == 'c' ? "" : size.substr(0, 2)) + type, static_cast<int>(next(4)));
+      printed.text +=
+          formatted(conversion.append(type == 'c' ? "" : size.substr(0, 2)) + type, static_cast<int>(next(4)));
     else if (is_one_of("fFeEgGaA"))
       printed.text += formatted(conversion + type, std::bit_cast<double>(next(8)));
     else if (type == 's')

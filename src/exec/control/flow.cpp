@@ -129,8 +129,8 @@ void lower_jump(Lowering& in, std::uint64_t origin_of_numbers) {
   Op op{.run = branch_indirect, .from_predicate = {in.predicate_or(kAlways)}};
   const bool has_register = in.peek().kind == OperandKind::kRegister || in.peek().kind == OperandKind::kUniformRegister;
   if (has_register) op.from[0] = in.source(2);
-  const bool absolute_zero = origin_of_numbers == 0 && in.operands_left() > 0 && in.peek().kind == OperandKind::kTarget &&
-                             in.peek().integer == 0 && has_register;
+  const bool absolute_zero = origin_of_numbers == 0 && in.operands_left() > 0 &&
+                             in.peek().kind == OperandKind::kTarget && in.peek().integer == 0 && has_register;
   if (absolute_zero) in.next();
   const std::uint64_t address = in.operands_left() > 0 ? take_code_address(in, origin_of_numbers) : origin_of_numbers;
   op.from[1] = in.constant64(address);
@@ -143,7 +143,9 @@ void lower_jump(Lowering& in, std::uint64_t origin_of_numbers) {
   in.emit_control(op);
 }
 
-void lower_call_or_return(Lowering& in) { lower_jump(in, in.take_one_of({"REL", "ABS"}) == 0 ? section_address(in) : 0); }
+void lower_call_or_return(Lowering& in) {
+  lower_jump(in, in.take_one_of({"REL", "ABS"}) == 0 ? section_address(in) : 0);
+}
 
 void lower_lepc(Lowering& in) {
   const Slot to = in.target(2);
@@ -172,7 +174,8 @@ void lower_trap(Lowering& in) {
 
 std::uint32_t take_convergence_barrier(Lowering& in) {
   const sass::Operand& barrier = in.next();
-  if (barrier.kind != OperandKind::kBarrier || barrier.index < 0 || barrier.index >= 16) in.refuse("this kind of barrier");
+  if (barrier.kind != OperandKind::kBarrier || barrier.index < 0 || barrier.index >= 16)
+    in.refuse("this kind of barrier");
   return barrier.index;
 }
 
@@ -184,13 +187,21 @@ void emit_on_convergence_barrier(Lowering& in, Handler handler, bool ends_run) {
 
 void lower_bssy(Lowering& in) {
   emit_on_convergence_barrier(
-      in, [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.convergence[op.k[0]] = chosen(op, warp, lanes); }, false);
+      in,
+      [](const Op& op, Warp& warp, LaneMask lanes) {
+        state(warp).paths.convergence[op.k[0]] = chosen(op, warp, lanes);
+      },
+      false);
   in.next();  // the lanes meet wherever they reach a BSYNC
 }
 
 void lower_break(Lowering& in) {
   emit_on_convergence_barrier(
-      in, [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.convergence[op.k[0]] &= ~chosen(op, warp, lanes); }, false);
+      in,
+      [](const Op& op, Warp& warp, LaneMask lanes) {
+        state(warp).paths.convergence[op.k[0]] &= ~chosen(op, warp, lanes);
+      },
+      false);
 }
 
 // Leaves active only the lanes that take part. False if there are none.
@@ -214,9 +225,10 @@ void lower_bmov(Lowering& in) {
   in.ignore({"32", "PQUAD"});
   if (in.peek().kind == OperandKind::kBarrier) {
     const std::uint32_t barrier = take_convergence_barrier(in);
-    in.emit({.run = [](const Op& op, Warp& warp, LaneMask lanes) {
-               state(warp).paths.convergence[op.k[0]] = warp.read(op.from[0])[std::countr_zero(lanes)];
-             },
+    in.emit({.run =
+                 [](const Op& op, Warp& warp, LaneMask lanes) {
+                   state(warp).paths.convergence[op.k[0]] = warp.read(op.from[0])[std::countr_zero(lanes)];
+                 },
              .from = {in.source()},
              .k = {barrier}});
     return;
@@ -270,7 +282,8 @@ void synchronise_lanes(const Op& op, Warp& values, LaneMask lanes) {
     for_each_lane(warp.paths.active, [&](std::uint32_t lane) { warp.after_collective[lane] = op.k[0]; });
   members &= warp.paths.alive;
   if (mode == WarpSync::kCollective ? warp.paths.gather(members) : warp.paths.synchronise(members))
-    warp.block->notify(BlockObserver::kBarriers, [&](BlockObserver& observer) { observer.lanes_synchronised(warp.index, members); });
+    warp.block->notify(BlockObserver::kBarriers,
+                       [&](BlockObserver& observer) { observer.lanes_synchronised(warp.index, members); });
 }
 
 void lower_warpsync(Lowering& in) {
@@ -294,7 +307,8 @@ void lower_nop(Lowering& in) {
   in.emit({.run = [](const Op&, Warp& values, LaneMask lanes) {
     const WarpState& warp = state(values);
     if ((warp.events & BlockObserver::kBarriers) != 0)
-      warp.block->notify(BlockObserver::kBarriers, [&](BlockObserver& observer) { observer.lanes_synchronised(warp.index, lanes); });
+      warp.block->notify(BlockObserver::kBarriers,
+                         [&](BlockObserver& observer) { observer.lanes_synchronised(warp.index, lanes); });
   }});
 }
 

@@ -55,19 +55,22 @@ void call_assert(const Call& call) {
   const auto text = [](const Call& from, int index) { return read_string(from.reader(), from.pointer(index)); };
   for_each_lane(failing, [&](std::uint32_t lane) {
     const Call own{call.op, call.warp, lane};
-    const Dim3 block = warp.block->position, thread = warp.worker->launch().block.position(warp.index * kWarpSize + lane);
+    const Dim3 block = warp.block->position,
+               thread = warp.worker->launch().block.position(warp.index * kWarpSize + lane);
     warp.block->legacy->errors +=
-        fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", text(own, 6), own.at(8),
-                    text(own, 10), block.x, block.y, block.z, thread.x, thread.y, thread.z, text(own, 4));
+        fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", text(own, 6),
+                    own.at(8), text(own, 10), block.x, block.y, block.z, thread.x, thread.y, thread.z, text(own, 4));
   });
-  call.warp.fault(FaultKind::kAssertion, call.op.instruction, failing, fmt::format("fails the assertion `{}`", text(call, 4)));
+  call.warp.fault(FaultKind::kAssertion, call.op.instruction, failing,
+                  fmt::format("fails the assertion `{}`", text(call, 4)));
 }
 
 Heap& heap_of(const Call& call) { return *call.warp.worker->launch().heap; }
 
 void call_free(const Call& call) {
   if (call.pointer(4) != 0 && !heap_of(call).release(call.pointer(4)))
-    call.warp.fault(FaultKind::kTrap, call.op.instruction, LaneMask{1} << call.lane, "frees a pointer that malloc did not give");
+    call.warp.fault(FaultKind::kTrap, call.op.instruction, LaneMask{1} << call.lane,
+                    "frees a pointer that malloc did not give");
 }
 
 struct SystemCall {
@@ -79,7 +82,8 @@ constexpr SystemCall kSystemCalls[] = {
     {"vprintf", call_printf},
     {"__assertfail", call_assert},
     {"malloc", [](const Call& call) { call.give(heap_of(call).allocate(call.pointer(4), 16)); }},
-    {"__cuda_syscall_aligned_malloc", [](const Call& call) { call.give(heap_of(call).allocate(call.pointer(4), call.pointer(6))); }},
+    {"__cuda_syscall_aligned_malloc",
+     [](const Call& call) { call.give(heap_of(call).allocate(call.pointer(4), call.pointer(6))); }},
     {"free", call_free},
 };
 
@@ -91,7 +95,9 @@ std::optional<std::uint64_t> system_call_address(std::string_view name) {
   return std::nullopt;
 }
 
-std::uint64_t missing_function_address(std::size_t index) { return kFirstAddress + (std::size(kSystemCalls) + index) * kSpacing; }
+std::uint64_t missing_function_address(std::size_t index) {
+  return kFirstAddress + (std::size(kSystemCalls) + index) * kSpacing;
+}
 
 bool make_system_call(std::uint64_t address, const Op& op, WarpState& warp, std::uint32_t lane) {
   const std::uint64_t index = (address - kFirstAddress) / kSpacing;

@@ -22,7 +22,8 @@ void lower_brev(Lowering& in) {
              U32 value = part.from(0);
              int distance = 1;
              for (const std::uint32_t low : {0x55555555U, 0x33333333U, 0x0f0f0f0fU, 0x00ff00ffU, 0x0000ffffU}) {
-               value = hn::ShiftLeftSame(value & splat(low), distance) | (hn::ShiftRightSame(value, distance) & splat(low));
+               value =
+                   hn::ShiftLeftSame(value & splat(low), distance) | (hn::ShiftRightSame(value, distance) & splat(low));
                distance *= 2;
              }
              part.set(value);
@@ -38,7 +39,8 @@ void lower_flo(Lowering& in) {
   in.emit({.run = vectorised([](auto& part) {
              const U32 sign = as<std::uint32_t>(hn::ShiftRight<31>(as<std::int32_t>(part.from(0))));
              U32 smeared = part.from(0) ^ (sign & part.splat_k(0));
-             for (int distance = 1; distance < 32; distance *= 2) smeared = smeared | hn::ShiftRightSame(smeared, distance);
+             for (int distance = 1; distance < 32; distance *= 2)
+               smeared = smeared | hn::ShiftRightSame(smeared, distance);
              const Mask found = smeared != splat(0);
              part.set((hn::PopulationCount(smeared) - splat(1)) ^ hn::IfThenElseZero(found, part.splat_k(1)));
              part.set_predicate(found);
@@ -110,8 +112,8 @@ void lower_vabsdiff4(Lowering& in) {
 }  // namespace
 
 Rules bit_field_rules() {
-  static constexpr Rule kRules[] = {{"POPC", lower_popc},         {"BREV", lower_brev},          {"FLO", lower_flo},
-                                    {"BMSK", lower_bmsk},         {"SGXT", lower_sgxt},          {"VABSDIFF", lower_vabsdiff},
+  static constexpr Rule kRules[] = {{"POPC", lower_popc},          {"BREV", lower_brev}, {"FLO", lower_flo},
+                                    {"BMSK", lower_bmsk},          {"SGXT", lower_sgxt}, {"VABSDIFF", lower_vabsdiff},
                                     {"VABSDIFF4", lower_vabsdiff4}};
   return kRules;
 }

@@ -54,10 +54,11 @@ void lower_isetp(Lowering& in) {
 
 void emit_select(Lowering& in, Slot to, Slot a, Slot b, Predicate takes_a, int words) {
   for (int at = 0; at < words; ++at)
-    in.emit({.run = vectorised([](auto& part) { part.set(hn::IfThenElse(part.predicate(0), part.from(0), part.from(1))); }),
-             .to = {word(to, at)},
-             .from = {word(a, at), word(b, at)},
-             .from_predicate = {takes_a}});
+    in.emit(
+        {.run = vectorised([](auto& part) { part.set(hn::IfThenElse(part.predicate(0), part.from(0), part.from(1))); }),
+         .to = {word(to, at)},
+         .from = {word(a, at), word(b, at)},
+         .from_predicate = {takes_a}});
 }
 
 void lower_sel(Lowering& in) {
@@ -100,7 +101,11 @@ struct Extremum {
     const Handler handlers[] = {extremum_handler<std::uint32_t>(), extremum_handler<std::int32_t>(),
                                 extremum_handler<std::uint16_t>(), extremum_handler<std::int16_t>()};
     constexpr std::uint32_t kLowest[] = {0, 0x80000000, 0, 0x80008000};
-    in.emit({.run = handlers[type], .to = {to}, .from = {a, b}, .from_predicate = {minimum}, .k = {relu ? 0 : kLowest[type]}});
+    in.emit({.run = handlers[type],
+             .to = {to},
+             .from = {a, b},
+             .from_predicate = {minimum},
+             .k = {relu ? 0 : kLowest[type]}});
   }
 };
 

@@ -13,9 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::exec::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE U32 pick_bits(U32 selector, U32 if_set, U32 if_clear) {
-  return if_clear ^ (selector & (if_set ^ if_clear));
-}
+HWY_INLINE U32 pick_bits(U32 selector, U32 if_set, U32 if_clear) { return if_clear ^ (selector & (if_set ^ if_clear)); }
 
 // k[0] and k[1] hold the truth table, a byte of ones or zeros for each row.
 template <class Part>
@@ -69,10 +67,11 @@ HWY_INLINE void funnel_shift(Part& part, Shift shift) {
 void emit_fixed_shift(Lowering& in, Slot to, Slot low, Slot high, int position, bool is_signed) {
   const auto within = static_cast<std::uint32_t>(position & 31);
   if (is_signed && position >= 32) {
-    in.emit({.run = vectorised([](auto& part) { part.set(hn::ShiftRightSame(as<std::int32_t>(part.from(0)), part.k(0))); }),
-             .to = {to},
-             .from = {high},
-             .k = {position >= 64 ? 31 : within}});
+    in.emit(
+        {.run = vectorised([](auto& part) { part.set(hn::ShiftRightSame(as<std::int32_t>(part.from(0)), part.k(0))); }),
+         .to = {to},
+         .from = {high},
+         .k = {position >= 64 ? 31 : within}});
     return;
   }
   const auto word_at = [&](int at) { return at == 0 ? low : at == 1 ? high : kZero; };
@@ -103,9 +102,8 @@ void lower_shf(Lowering& in) {
     op.run = vectorised([](auto& part) { funnel_shift(part, [](U64 value, U64 by) HWY_ATTR { return value >> by; }); });
   } else {
     op.run = vectorised([](auto& part) {
-      funnel_shift(part, [](U64 value, U64 by) HWY_ATTR {
-        return as<std::uint64_t>(as<std::int64_t>(value) >> as<std::int64_t>(by));
-      });
+      funnel_shift(part, [](U64 value, U64 by)
+                             HWY_ATTR { return as<std::uint64_t>(as<std::int64_t>(value) >> as<std::int64_t>(by)); });
     });
   }
   in.emit(op);

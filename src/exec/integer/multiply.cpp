@@ -84,7 +84,9 @@ HWY_INLINE U32 field(U32 packed, std::uint32_t position, std::uint32_t bits, boo
 void lower_dot_product(Lowering& in) {
   const bool pairs = in.take_one_of({"4A", "2A"}) == 1;
   const std::uint32_t first_byte = in.take_one_of({"LO", "HI"}) == 1 ? 2 : 0;
-  const auto take_signed = [&] { return static_cast<std::uint32_t>(in.take_one_of({"U8", "S8", "U16", "S16"}).value_or(0) & 1); };
+  const auto take_signed = [&] {
+    return static_cast<std::uint32_t>(in.take_one_of({"U8", "S8", "U16", "S16"}).value_or(0) & 1);
+  };
   in.emit({.run = vectorised([](auto& part) {
              U32 sum = part.from(2);
              const std::uint32_t bits = part.k(2);

@@ -31,7 +31,8 @@ void lower_plop3(Lowering& in) {
                  const LaneMask a = warp.read(op.from_predicate[0]), b = warp.read(op.from_predicate[1]),
                                 c = warp.read(op.from_predicate[2]);
                  warp.write(op.to_predicate[0], lanes, look_up(op.k[0], a, b, c));
-                 if (op.to_predicate[1] != kNoPredicate) warp.write(op.to_predicate[1], lanes, look_up(op.k[1], a, b, c));
+                 if (op.to_predicate[1] != kNoPredicate)
+                   warp.write(op.to_predicate[1], lanes, look_up(op.k[1], a, b, c));
                },
            .to_predicate = {in.predicate_target(), in.predicate_target()},
            .from_predicate = {logic_input(in), logic_input(in), logic_input(in)},
@@ -75,7 +76,8 @@ void lower_r2p(Lowering& in) {
                  const Lanes& values = warp.read(op.from[0]);
                  for_each_lane(warp.read(op.from[1])[0] & kWritablePredicates, [&](std::uint32_t bit) {
                    LaneMask set = 0;
-                   for (std::uint32_t lane = 0; lane < kWarpSize; ++lane) set |= (values[lane] >> (op.k[1] + bit) & 1) << lane;
+                   for (std::uint32_t lane = 0; lane < kWarpSize; ++lane)
+                     set |= (values[lane] >> (op.k[1] + bit) & 1) << lane;
                    warp.write(Predicate{static_cast<std::uint8_t>(op.k[0] + bit)}, lanes, set);
                  });
                },

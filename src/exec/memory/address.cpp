@@ -24,33 +24,41 @@ std::string place_in_global(const Memory& memory, std::uint64_t address, std::ui
   const Allocation* before = after == all.begin() ? nullptr : &std::prev(after)->second;
   const std::uint64_t end = before == nullptr ? 0 : before->address + before->bytes;
   if (address < end)
-    return fmt::format("of which the last {} lie past the end of a {}-byte allocation", address + bytes - end, before->bytes);
+    return fmt::format("of which the last {} lie past the end of a {}-byte allocation", address + bytes - end,
+                       before->bytes);
   const std::uint64_t past = before == nullptr ? kNearby : address - end;
   const std::uint64_t ahead = after == all.end() ? kNearby : after->first - address;
   if (past < kNearby && past <= ahead)
     return fmt::format("at {} bytes past the end of a {}-byte allocation", past, before->bytes);
-  if (ahead < kNearby) return fmt::format("at {} bytes before the start of a {}-byte allocation", ahead, after->second.bytes);
+  if (ahead < kNearby)
+    return fmt::format("at {} bytes before the start of a {}-byte allocation", ahead, after->second.bytes);
   if (address < kNearby) return fmt::format("at {} bytes from a null pointer", address);
   return "outside every allocation: freed memory, or a host pointer";
 }
 
 void check_alignment(const Op& op, WarpState& warp, const Site& site, std::uint64_t lowest) {
   LaneMask misaligned = 0;
-  for_each_lane(site.lanes, [&](std::uint32_t lane) { misaligned |= LaneMask{(lowest + site.offsets[lane]) % site.bytes != 0} << lane; });
-  if (misaligned != 0) report_misaligned(op, warp, site, misaligned, lowest + site.offsets[std::countr_zero(misaligned)]);
+  for_each_lane(site.lanes, [&](std::uint32_t lane) {
+    misaligned |= LaneMask{(lowest + site.offsets[lane]) % site.bytes != 0} << lane;
+  });
+  if (misaligned != 0)
+    report_misaligned(op, warp, site, misaligned, lowest + site.offsets[std::countr_zero(misaligned)]);
 }
 
 }  // namespace
 
 std::string describe_access(const Site& site) {
   const char* verb = site.kind == AccessKind::kLoad ? "reads" : site.kind == AccessKind::kStore ? "writes" : "updates";
-  const char* space = site.space == Space::kShared ? " of shared memory" : site.space == Space::kLocal ? " of local memory" : "";
+  const char* space = site.space == Space::kShared  ? " of shared memory"
+                      : site.space == Space::kLocal ? " of local memory"
+                                                    : "";
   return fmt::format("{} {} byte{}{}", verb, site.bytes, site.bytes == 1 ? "" : "s", space);
 }
 
 void report_misaligned(const Op& op, WarpState& warp, const Site& site, LaneMask lanes, std::uint64_t address) {
   warp.fault(FaultKind::kMisaligned, op.instruction, lanes,
-             fmt::format("{} at an address that is {} past a multiple of {}", describe_access(site), address % site.bytes, site.bytes));
+             fmt::format("{} at an address that is {} past a multiple of {}", describe_access(site),
+                         address % site.bytes, site.bytes));
 }
 
 Width take_width(Lowering& in) {
@@ -60,12 +68,13 @@ Width take_width(Lowering& in) {
 
 bool take_ordering(Lowering& in) {
   const bool strong = in.take_one_of({"STRONG", "MMIO"}).has_value();
-  in.ignore({"CONSTANT", "WEAK", "PRIVATE", "CTA", "SM", "VC", "GPU", "SYS", "EF", "EN", "EL", "LU", "EU", "NA", "U",
-             "LTC64B", "LTC128B", "LTC256B", "ENL2", "EFL2", "ELL2", "RML2"});
+  in.ignore({"CONSTANT", "WEAK", "PRIVATE", "CTA", "SM",     "VC",      "GPU",     "SYS",  "EF",   "EN",   "EL",
+             "LU",       "EU",   "NA",      "U",   "LTC64B", "LTC128B", "LTC256B", "ENL2", "EFL2", "ELL2", "RML2"});
   return strong;
 }
 
-void take_address(Lowering& in, Op& op, std::optional<Space> space, AccessKind kind, std::uint32_t bytes, Banking banking) {
+void take_address(Lowering& in, Op& op, std::optional<Space> space, AccessKind kind, std::uint32_t bytes,
+                  Banking banking) {
   const sass::Operand& address = in.next();
   if (address.kind != sass::OperandKind::kAddress) in.refuse("this kind of address");
   std::int64_t offset = address.integer;
@@ -100,7 +109,9 @@ void emit_poll(Lowering& in, const Op& access, Slot data, int words) {
                [](const Op& op, Warp& warp, LaneMask lanes) {
                  std::uint64_t fingerprint = op.instruction ^ state(warp).sites[op.k[1]].last_address << 16;
                  for (int at = 0; at < static_cast<int>(op.k[0]); ++at)
-                   for_each_lane(lanes, [&](std::uint32_t lane) { fingerprint = fingerprint * 31 + warp.read(word(op.from[0], at))[lane]; });
+                   for_each_lane(lanes, [&](std::uint32_t lane) {
+                     fingerprint = fingerprint * 31 + warp.read(word(op.from[0], at))[lane];
+                   });
                  state(warp).poll(fingerprint);
                },
            .from = {data == kDiscard ? kZero : data},
@@ -109,7 +120,9 @@ void emit_poll(Lowering& in, const Op& access, Slot data, int words) {
 
 void settle_overlapping_reductions(WarpState& warp, const Site& site, std::uint64_t lowest) {
   bool overlaps = false;
-  for_each_lane(site.lanes, [&](std::uint32_t lane) { overlaps |= warp.reductions->touches(lowest + site.offsets[lane], site.bytes); });
+  for_each_lane(site.lanes, [&](std::uint32_t lane) {
+    overlaps |= warp.reductions->touches(lowest + site.offsets[lane], site.bytes);
+  });
   if (overlaps) warp.worker->grid().settle(*warp.block->cluster->batch, true);
 }
 
@@ -125,7 +138,8 @@ Reach check_global(const Op& op, WarpState& warp, Site& site, std::uint64_t lowe
     if (current.bytes == 0 || address + bytes > current.address + current.bytes) reach.outside |= LaneMask{1} << lane;
   });
   // The caller's own memory may end at the end of a page.
-  const std::uint64_t margin = current.kind == MemoryKind::kBorrowed ? std::min<std::uint64_t>(Memory::kSlack, current.bytes) : 0;
+  const std::uint64_t margin =
+      current.kind == MemoryKind::kBorrowed ? std::min<std::uint64_t>(Memory::kSlack, current.bytes) : 0;
   site.window_start = current.address + margin;
   site.window_bytes = current.bytes - std::min(current.bytes, 2 * margin);
   reach.has_slack = false;
@@ -169,7 +183,8 @@ void notify_access(WarpState& warp, Site& site, std::uint64_t lowest, Site::Cost
   Access access{site.instruction, warp.index, site.space, site.kind, site.bytes, site.lanes, lowest, &site.offsets};
   if (site.space == Space::kShared) {
     access.wavefronts = cost.transactions;
-    return warp.block->notify(BlockObserver::kSharedAccesses, [&](BlockObserver& observer) { observer.accessed(access); });
+    return warp.block->notify(BlockObserver::kSharedAccesses,
+                              [&](BlockObserver& observer) { observer.accessed(access); });
   }
   if (cost.l1_wavefronts == 0 && (warp.events & BlockObserver::kRuns) != 0)
     cost.l1_wavefronts = shared_wavefronts(site.offsets, site.lanes, std::min(site.bytes, 16U), site.banking).count;
@@ -190,7 +205,9 @@ std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t add
     return (low & kSharedOffsetMask) + bytes <= memory.size() ? memory.data() + (low & kSharedOffsetMask) : nullptr;
   }
   const std::optional<Allocation> allocation = warp.worker->launch().memory.containing(address);
-  return allocation && bytes <= allocation->address + allocation->bytes - address ? reinterpret_cast<std::byte*>(address) : nullptr;
+  return allocation && bytes <= allocation->address + allocation->bytes - address
+             ? reinterpret_cast<std::byte*>(address)
+             : nullptr;
 }
 
 }  // namespace lanewise::exec

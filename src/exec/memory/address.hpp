@@ -18,7 +18,8 @@ inline constexpr std::optional<Space> kGeneric = std::nullopt;
 inline constexpr std::uint32_t kRankShift = 24, kSharedOffsetMask = (1U << kRankShift) - 1;
 
 // Takes the next operand as `op`'s address, and gives it its sites.
-void take_address(Lowering& in, Op& op, std::optional<Space> space, AccessKind kind, std::uint32_t bytes, Banking banking);
+void take_address(Lowering& in, Op& op, std::optional<Space> space, AccessKind kind, std::uint32_t bytes,
+                  Banking banking);
 
 struct Width {
   std::uint32_t bytes = 4;
@@ -42,7 +43,7 @@ struct Reach {
   Site& site;
   std::byte* base;
   LaneMask lanes;
-  LaneMask outside = 0;  // of the memory that they may use
+  LaneMask outside = 0;   // of the memory that they may use
   bool has_slack = true;  // a vector may be read at each offset
 
   std::byte* at(std::uint32_t lane) const { return base + site.offsets[lane]; }

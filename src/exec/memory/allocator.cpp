@@ -20,7 +20,9 @@ constexpr std::uint64_t kArenaAlignment = std::uint64_t{1} << 32;
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
 // Room to stray into without meeting the next allocation.
-std::uint64_t gap_beside(std::uint64_t bytes) { return std::clamp<std::uint64_t>(bytes / 4, 2 * Memory::kSlack, kHugePage); }
+std::uint64_t gap_beside(std::uint64_t bytes) {
+  return std::clamp<std::uint64_t>(bytes / 4, 2 * Memory::kSlack, kHugePage);
+}
 
 }  // namespace
 
@@ -28,7 +30,8 @@ Memory::Memory(std::uint64_t capacity) : capacity_(capacity), arena_bytes_(2 * c
   void* arena = mmap(reinterpret_cast<void*>(kPreferredStart), arena_bytes_, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (arena == MAP_FAILED)
-    throw unsupported("cannot reserve {} GB of address space for the GPU's memory: {}", arena_bytes_ >> 30, std::strerror(errno));
+    throw unsupported("cannot reserve {} GB of address space for the GPU's memory: {}", arena_bytes_ >> 30,
+                      std::strerror(errno));
   arena_ = static_cast<std::byte*>(arena);
   madvise(arena_, arena_bytes_, MADV_DONTDUMP);
 }
@@ -62,7 +65,9 @@ void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
 bool Memory::borrow(void* start, std::uint64_t bytes) {
   const auto address = reinterpret_cast<std::uint64_t>(start);
   const auto later = allocations_.lower_bound(address);
-  if (containing(address) || (later != allocations_.end() && later->first < address + std::max<std::uint64_t>(bytes, 1))) return false;
+  if (containing(address) ||
+      (later != allocations_.end() && later->first < address + std::max<std::uint64_t>(bytes, 1)))
+    return false;
   allocations_[address] = {address, bytes, MemoryKind::kBorrowed};
   return true;
 }
@@ -77,7 +82,8 @@ bool Memory::release(const void* start) {
 
   // The system takes back, and zeroes, the pages that no neighbour shares. The rest are zeroed here.
   const std::uint64_t end = freed.address + freed.bytes;
-  const std::uint64_t floor = later == allocations_.begin() ? 0 : std::prev(later)->first + std::prev(later)->second.bytes;
+  const std::uint64_t floor =
+      later == allocations_.begin() ? 0 : std::prev(later)->first + std::prev(later)->second.bytes;
   const std::uint64_t ceiling = later == allocations_.end() ? ~std::uint64_t{0} : later->first;
   const std::uint64_t first_page = std::max(freed.address / kPage * kPage, round_up(floor, kPage));
   const std::uint64_t last_page = std::min(round_up(end, kPage), ceiling / kPage * kPage);

@@ -40,11 +40,14 @@ struct Combine {
       const Lanes* operands = &warp.read(word(op.from[2], static_cast<int>(offset / 4)));
       const Lanes& upper = operation.bytes == 8 ? operands[1] : warp.read(kZero);
       std::array<Update, kWarpSize> own;
-      Update* const updates = deferred ? warp.reductions->append(operation.apply, count, reinterpret_cast<std::uint64_t>(reach.base),
-                                                                 reach.site.span + reach.site.bytes)
-                                       : own.data();
+      Update* const updates =
+          deferred ? warp.reductions->append(operation.apply, count, reinterpret_cast<std::uint64_t>(reach.base),
+                                             reach.site.span + reach.site.bytes)
+                   : own.data();
       Update* next = updates;
-      for_each_lane(lanes, [&](std::uint32_t lane) { *next++ = {reach.at(lane) + offset, (*operands)[lane] | std::uint64_t{upper[lane]} << 32}; });
+      for_each_lane(lanes, [&](std::uint32_t lane) {
+        *next++ = {reach.at(lane) + offset, (*operands)[lane] | std::uint64_t{upper[lane]} << 32};
+      });
       if (deferred) continue;
       if (op.to[0] == kDiscard && !is_contended(warp, reach)) {
         operation.apply(updates, count);
@@ -99,14 +102,16 @@ struct Swap {
       }
       const Words old = swap_if_equal(reach.at(lane), bytes, expected, desired, mode == kAlways);
       swapped |= LaneMask{old == expected} << lane;
-      for (std::uint32_t at = 0; mode != kGivesSuccess && at * 4 < bytes; ++at) warp.write(word(op.to[0], static_cast<int>(at)))[lane] = old[at];
+      for (std::uint32_t at = 0; mode != kGivesSuccess && at * 4 < bytes; ++at)
+        warp.write(word(op.to[0], static_cast<int>(at)))[lane] = old[at];
     });
     if (mode != kGivesSuccess) return clear_results(op, warp, reach.outside, bytes);
     report(op, warp, reach.lanes, swapped);
   }
 
   static void report(const Op& op, WarpState& warp, LaneMask lanes, LaneMask swapped) {
-    assign(warp.write(op.to[0]), lanes, [&](std::uint32_t at) HWY_ATTR { return hn::IfThenElseZero(to_mask(swapped, at), splat(1)); });
+    assign(warp.write(op.to[0]), lanes,
+           [&](std::uint32_t at) HWY_ATTR { return hn::IfThenElseZero(to_mask(swapped, at), splat(1)); });
     warp.write(op.to_predicate[1], lanes, swapped);
   }
 };
@@ -114,12 +119,14 @@ struct Swap {
 template <class Action>
 void run_in_shared(const Op& op, Warp& values, LaneMask lanes) {
   WarpState& warp = state(values);
-  access_shared(op, warp, site_of(op, warp), short_addresses(op, warp), lanes, [&](const Reach& reach) { Action::run(op, warp, reach); });
+  access_shared(op, warp, site_of(op, warp), short_addresses(op, warp), lanes,
+                [&](const Reach& reach) { Action::run(op, warp, reach); });
 }
 
 // ATOMS.CAST.SPIN fails a lane at once rather than make it wait for its bank.
 void spin_in_shared(const Op& op, Warp& values, LaneMask lanes) {
-  const LaneMask tried = first_at_each_bank(short_addresses(op, state(values)), lanes, site_of(op, state(values)).bytes);
+  const LaneMask tried =
+      first_at_each_bank(short_addresses(op, state(values)), lanes, site_of(op, state(values)).bytes);
   run_in_shared<Swap>(op, values, tried);
   Swap::report(op, state(values), lanes & ~tried, 0);
 }
@@ -132,18 +139,23 @@ void run_in_long(const Op& op, Warp& values, LaneMask lanes) {
   LaneMask declined = 0;
   if (kGenericToo && may_decline) {
     const Lanes& high = warp.read(static_cast<Slot>(op.k[kBaseHigh]));
-    declined = lanes & lanes_where([&](std::uint32_t at) HWY_ATTR { return load(high, at) - splat(kSharedWindow) < splat(2); });
+    declined = lanes &
+               lanes_where([&](std::uint32_t at) HWY_ATTR { return load(high, at) - splat(kSharedWindow) < splat(2); });
   }
   if (lanes != declined)
     access_long<kGenericToo>(
         op, warp, lanes & ~declined, [&](const Reach& reach) { Action::run(op, warp, reach); },
-        [&](Site&, const Lanes&, LaneMask same) { warp.fault(FaultKind::kTrap, op.instruction, same, "makes an atomic access to local memory"); });
+        [&](Site&, const Lanes&, LaneMask same) {
+          warp.fault(FaultKind::kTrap, op.instruction, same, "makes an atomic access to local memory");
+        });
   warp.write(op.to_predicate[0], lanes, ~declined);
 }
 
 template <class Action>
 Handler atomic_handler(std::optional<Space> space) {
-  return space == Space::kShared ? run_in_shared<Action> : space == kGeneric ? run_in_long<Action, true> : run_in_long<Action, false>;
+  return space == Space::kShared ? run_in_shared<Action>
+         : space == kGeneric     ? run_in_long<Action, true>
+                                 : run_in_long<Action, false>;
 }
 
 void lower_swap(Lowering& in, std::optional<Space> space, Swap::Mode mode) {
@@ -152,8 +164,10 @@ void lower_swap(Lowering& in, std::optional<Space> space, Swap::Mode mode) {
   if (width.bytes < 4 || width.bytes > 16) in.refuse("a swap of this width");
   Op op{.run = spins && space == Space::kShared ? spin_in_shared : atomic_handler<Swap>(space)};
   op.to_predicate[space == Space::kShared ? 1 : 0] = in.predicate_target_if_any();
-  if (in.peek().kind != sass::OperandKind::kAddress) op.to[0] = in.target(mode == Swap::kGivesSuccess ? 1 : width.words());
-  take_address(in, op, space, AccessKind::kAtomic, width.bytes, mode == Swap::kAlways ? Banking::kAtomic : Banking::kSwap);
+  if (in.peek().kind != sass::OperandKind::kAddress)
+    op.to[0] = in.target(mode == Swap::kGivesSuccess ? 1 : width.words());
+  take_address(in, op, space, AccessKind::kAtomic, width.bytes,
+               mode == Swap::kAlways ? Banking::kAtomic : Banking::kSwap);
   op.from[2] = in.source(width.words());
   op.from[3] = mode == Swap::kAlways ? op.from[2] : in.source(width.words());
   op.k[kDetail] = mode;

@@ -65,7 +65,9 @@ struct Row {
 
 template <class T, T (*kCombine)(T, T)>
 constexpr Row row(std::string_view name, std::string_view type) {
-  return {name, type, {sizeof(T), type.find('F') != std::string_view::npos, apply_all<T, kCombine>, fetch_all<T, kCombine>}};
+  return {name,
+          type,
+          {sizeof(T), type.find('F') != std::string_view::npos, apply_all<T, kCombine>, fetch_all<T, kCombine>}};
 }
 
 // A signed type takes the unsigned row where it has none of its own.
@@ -105,18 +107,21 @@ struct Spelling {
   std::uint32_t elements = 1;
 };
 constexpr Spelling kSpellings[] = {
-    {"32", "U32"},        {"U32", "U32"},       {"S32", "S32"},      {"64", "U64"},         {"U64", "U64"},
-    {"S64", "S64"},       {"F32", "F32"},       {"F32x2", "F32", 2}, {"F32x4", "F32", 4},   {"F64", "F64"},
-    {"F16x2", "F16"},     {"F16x4", "F16", 2},  {"F16x8", "F16", 4}, {"BF16x2", "BF16"},    {"BF16x4", "BF16", 2},
-    {"BF16x8", "BF16", 4}};
+    {"32", "U32"},       {"U32", "U32"},     {"S32", "S32"},        {"64", "U64"},
+    {"U64", "U64"},      {"S64", "S64"},     {"F32", "F32"},        {"F32x2", "F32", 2},
+    {"F32x4", "F32", 4}, {"F64", "F64"},     {"F16x2", "F16"},      {"F16x4", "F16", 2},
+    {"F16x8", "F16", 4}, {"BF16x2", "BF16"}, {"BF16x4", "BF16", 2}, {"BF16x8", "BF16", 4}};
 
 }  // namespace
 
 AtomicForm take_atomic_form(Lowering& in) {
   in.ignore({"FTZ", "RN"});
-  const auto* written = std::find_if(std::begin(kSpellings), std::end(kSpellings), [&](const Spelling& one) { return in.take(one.modifier); });
+  const auto* written = std::find_if(std::begin(kSpellings), std::end(kSpellings),
+                                     [&](const Spelling& one) { return in.take(one.modifier); });
   const Spelling spelling = written == std::end(kSpellings) ? kSpellings[0] : *written;
-  const std::string_view unsigned_type = spelling.type == "S32" ? "U32" : spelling.type == "S64" ? "U64" : spelling.type;
+  const std::string_view unsigned_type = spelling.type == "S32"   ? "U32"
+                                         : spelling.type == "S64" ? "U64"
+                                                                  : spelling.type;
   for (const std::string_view type : {spelling.type, unsigned_type})
     for (std::uint32_t index = 0; index < std::size(kRows); ++index)
       if (kRows[index].type == type && in.take(kRows[index].name)) return {index, spelling.elements};

@@ -17,7 +17,8 @@ namespace {
 
 // Replaces the plain load's cost, which reach_global has counted, with the copy's.
 void count_copy(Site& target, std::uint32_t target_lowest, Site& source, std::uint64_t source_lowest, bool bypasses) {
-  const Site::CopyKey key{target.version, source.version, target_lowest % kLineBytes, static_cast<std::uint32_t>(source_lowest % kLineBytes)};
+  const Site::CopyKey key{target.version, source.version, target_lowest % kLineBytes,
+                          static_cast<std::uint32_t>(source_lowest % kLineBytes)};
   if (std::exchange(target.copy_key, key) != key) {
     const Lanes shared = moved(target.offsets, key[2]), global = moved(source.offsets, key[3]);
     target.copy_cost = bypasses ? bypassing_copy_cost(shared, global, source.lanes)
@@ -53,7 +54,8 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
   const auto copy = [&](const Reach& from) {
     count_copy(target, lowest, from.site, reinterpret_cast<std::uint64_t>(from.base), op.k[kDetail] != 0);
     if (from.outside == 0 && op.from[3] == kZero)
-      return for_each_lane(from.lanes & writable, [&](std::uint32_t lane) { std::memcpy(to.at(lane), from.at(lane), kBytes); });
+      return for_each_lane(from.lanes & writable,
+                           [&](std::uint32_t lane) { std::memcpy(to.at(lane), from.at(lane), kBytes); });
     for_each_lane(from.lanes & writable, [&](std::uint32_t lane) {
       const std::uint32_t bytes = std::min(bytes_inside(warp, from, lane), kBytes - warp.read(op.from[3])[lane]);
       std::memset(to.at(lane), 0, kBytes);
@@ -77,8 +79,9 @@ void lower_ldgsts(Lowering& in) {
   const bool bypasses = in.take("BYPASS"), partial = in.take("ZFILL");
   if (width.bytes < 4 || width.bytes > 16) in.refuse("a copy of this width");
   take_ordering(in);
-  Op addresses{.run = [](const Op& op, Warp& warp, LaneMask) { warp.write(op.to[0]) = short_addresses(op, state(warp)); },
-               .to = {in.temporary()}};
+  Op addresses{
+      .run = [](const Op& op, Warp& warp, LaneMask) { warp.write(op.to[0]) = short_addresses(op, state(warp)); },
+      .to = {in.temporary()}};
   take_address(in, addresses, Space::kShared, AccessKind::kStore, width.bytes, Banking::kAtomic);
   in.emit(addresses);
 
@@ -120,7 +123,8 @@ template <bool kLoads, bool kTransposes>
 HWY_FLATTEN void move_matrices(const Op& op, Warp& values, LaneMask /*lanes*/) {
   WarpState& warp = state(values);
   const std::uint32_t matrices = op.k[kDetail];
-  const Reach reach = reach_shared(op, warp, site_of(op, warp), short_addresses(op, warp), 0, kAllLanes >> (32 - 8 * matrices));
+  const Reach reach =
+      reach_shared(op, warp, site_of(op, warp), short_addresses(op, warp), 0, kAllLanes >> (32 - 8 * matrices));
   for (std::uint32_t index = 0; index < matrices; ++index) {
     Lanes matrix = kLoads ? Lanes{} : warp.read(word(op.from[2], static_cast<int>(index)));
     if (!kLoads && kTransposes) transpose(matrix);
@@ -150,7 +154,8 @@ void lower_matrix_move(Lowering& in) {
 }  // namespace
 
 Rules cooperative_copy_rules() {
-  static constexpr Rule kRules[] = {{"LDGSTS", lower_ldgsts}, {"LDSM", lower_matrix_move<true>}, {"STSM", lower_matrix_move<false>}};
+  static constexpr Rule kRules[] = {
+      {"LDGSTS", lower_ldgsts}, {"LDSM", lower_matrix_move<true>}, {"STSM", lower_matrix_move<false>}};
   return kRules;
 }
 

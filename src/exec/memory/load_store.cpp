@@ -23,7 +23,8 @@ HWY_INLINE Lanes* data_of(const Op& op, const Warp& warp) {
 
 template <bool kLoads, std::uint32_t kBytes>
 HWY_INLINE void transfer(const Op& op, const WarpState& warp, const Reach& reach) {
-  kLoads ? load_lanes<kBytes>(warp, reach, data_of<true>(op, warp)) : store_lanes<kBytes>(warp, reach, data_of<false>(op, warp));
+  kLoads ? load_lanes<kBytes>(warp, reach, data_of<true>(op, warp))
+         : store_lanes<kBytes>(warp, reach, data_of<false>(op, warp));
 }
 
 // Spills and most stack frames have the same address in every lane, and so move whole registers.
@@ -37,7 +38,8 @@ HWY_NOINLINE void transfer_local(const Op& op, WarpState& warp, Site& site, cons
 
   for (std::uint32_t index = 0; index < words; ++index) {
     const Lanes& from = kLoads ? warp.stack[row - index] : data[index];
-    assign(kLoads ? data[index] : warp.stack[row - index], lanes, [&](std::uint32_t at) HWY_ATTR { return load(from, at); });
+    assign(kLoads ? data[index] : warp.stack[row - index], lanes,
+           [&](std::uint32_t at) HWY_ATTR { return load(from, at); });
   }
   if (!kLoads) warp.stack_words_written = std::max(warp.stack_words_written, row + 1);
   const LaneMask nonzero_bytes = (((lanes & 0x7f7f7f7f) + 0x7f7f7f7f) | lanes) & 0x80808080;
@@ -51,7 +53,8 @@ void run_long(const Op& op, Warp& values, LaneMask lanes) {
   WarpState& warp = state(values);
   access_long<kGenericToo>(
       op, warp, lanes, [&](const Reach& reach) HWY_ATTR { transfer<kLoads, kBytes>(op, warp, reach); },
-      [&](Site& site, const Lanes& addresses, LaneMask same) HWY_ATTR { transfer_local<kLoads>(op, warp, site, addresses, same); });
+      [&](Site& site, const Lanes& addresses, LaneMask same)
+          HWY_ATTR { transfer_local<kLoads>(op, warp, site, addresses, same); });
 }
 
 template <bool kLoads, std::uint32_t kBytes>
@@ -124,7 +127,9 @@ void lower_qspc(Lowering& in) {
   take_address(in, op, Space::kGlobal, AccessKind::kLoad, 1, Banking::kLoad);
   op.k[kDetail] = *wanted;
   op.run = per_lane([](Lane lane) {
-    const auto upper = [&](int field) { return std::uint64_t{lane.warp.read(static_cast<Slot>(lane.k(field)))[lane.index]} << 32; };
+    const auto upper = [&](int field) {
+      return std::uint64_t{lane.warp.read(static_cast<Slot>(lane.k(field)))[lane.index]} << 32;
+    };
     const std::uint64_t address = (upper(kBaseHigh) | lane.from(0)) + (upper(kUniformHigh) | lane.from(1)) +
                                   static_cast<std::int32_t>(lane.k(kOffset));
     const bool local = address >> 32 == kLocalWindow, in_cluster = address >> 32 == kSharedWindow;

@@ -29,8 +29,18 @@ void notify_local(WarpState& warp, const Site& site, const Lanes& addresses, Lan
     for (std::uint32_t later = 1; later < words; ++later)
       lines.uses[lines.count++] = {lines.uses[at].line - later, lines.uses[at].sectors};
   }
-  const Access access{site.instruction, warp.index, Space::kLocal, site.kind, site.bytes, lanes, 0, &addresses,
-                      std::uint64_t{warp.index} * warp.stack_rows, {lines.uses.data(), lines.count}, sectors, lines.count};
+  const Access access{site.instruction,
+                      warp.index,
+                      Space::kLocal,
+                      site.kind,
+                      site.bytes,
+                      lanes,
+                      0,
+                      &addresses,
+                      std::uint64_t{warp.index} * warp.stack_rows,
+                      {lines.uses.data(), lines.count},
+                      sectors,
+                      lines.count};
   warp.block->notify(BlockObserver::kLocalAccesses, [&](BlockObserver& observer) { observer.accessed(access); });
 }
 
@@ -41,7 +51,8 @@ LaneMask check_local(const Op& op, WarpState& warp, const Site& site, const Lane
     misaligned |= LaneMask{(addresses[lane] & (site.bytes - 1)) != 0} << lane;
     outside |= LaneMask{stack_row(addresses[lane]) >= warp.stack_rows} << lane;
   }
-  if ((misaligned &= lanes) != 0) report_misaligned(op, warp, site, misaligned, addresses[std::countr_zero(misaligned)]);
+  if ((misaligned &= lanes) != 0)
+    report_misaligned(op, warp, site, misaligned, addresses[std::countr_zero(misaligned)]);
   if ((outside &= lanes) == 0) return lanes;
   const std::uint32_t lane = std::countr_zero(outside);
   const auto above = static_cast<std::int32_t>(addresses[lane] - kStackTop);

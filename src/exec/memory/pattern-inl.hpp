@@ -50,10 +50,10 @@ inline HWY_NOINLINE std::uint32_t learn_pattern(Site& site, const Lanes& address
   site.span = range.highest - range.lowest;
   site.aligned = misaligned == 0;
   site.window_offsets = {};
-  site.shape = site.span == 0                                ? Shape::kUniform
-               : (out_of_step & lanes) == 0                  ? Shape::kContiguous
+  site.shape = site.span == 0                          ? Shape::kUniform
+               : (out_of_step & lanes) == 0            ? Shape::kContiguous
                : bytes >= 4 && site.span < sizeof(U32) ? Shape::kWindowed
-                                                             : Shape::kScattered;
+                                                       : Shape::kScattered;
   site.shape_is_best = site.shape != Shape::kScattered || bytes < 4;
   site.known_costs = 0;
   site.lines.clear();
@@ -77,8 +77,8 @@ inline HWY_NOINLINE void look_for_windows(Site& site) {
 // As learn_pattern, but quick where the site has the pattern already.
 HWY_INLINE std::uint32_t match_pattern(Site& site, const Lanes& addresses, LaneMask lanes) {
   const std::uint32_t first = first_lane(lanes), lowest = addresses[first] - site.offsets[first];
-  const LaneMask differ =
-      lanes_where([&](std::uint32_t at) HWY_ATTR { return load(addresses, at) != load(site.offsets, at) + splat(lowest); });
+  const LaneMask differ = lanes_where(
+      [&](std::uint32_t at) HWY_ATTR { return load(addresses, at) != load(site.offsets, at) + splat(lowest); });
   if (HWY_UNLIKELY(lanes != site.lanes || (differ & lanes) != 0 || lowest + site.span < lowest))
     return learn_pattern(site, addresses, lanes);
   if (HWY_UNLIKELY(!site.shape_is_best)) look_for_windows(site);
@@ -142,11 +142,14 @@ inline HWY_NOINLINE void work_out_global_cost(Site& site, Site::Cost& cost, std:
   }
   const std::size_t first_line = site.lines.size();
   const std::uint32_t sectors = append_lines(site.offsets, site.lanes, phase, site.lines);
-  const bool replays = site.kind >= AccessKind::kAtomic && site.shape != Shape::kContiguous && sectors < site.lane_count;
+  const bool replays =
+      site.kind >= AccessKind::kAtomic && site.shape != Shape::kContiguous && sectors < site.lane_count;
   cost = {.phase = static_cast<std::uint8_t>(phase),
           .transactions = static_cast<std::uint8_t>(sectors),
-          .ideal = static_cast<std::uint8_t>(std::min(sectors, (site.lane_count * site.bytes + kSectorBytes - 1) / kSectorBytes)),
-          .l1_sectors = static_cast<std::uint8_t>(replays ? atomic_sectors(moved(site.offsets, phase), site.lanes) : sectors),
+          .ideal = static_cast<std::uint8_t>(
+              std::min(sectors, (site.lane_count * site.bytes + kSectorBytes - 1) / kSectorBytes)),
+          .l1_sectors =
+              static_cast<std::uint8_t>(replays ? atomic_sectors(moved(site.offsets, phase), site.lanes) : sectors),
           .line_count = static_cast<std::uint8_t>(site.lines.size() - first_line),
           .first_line = static_cast<std::uint16_t>(first_line)};
 }
@@ -154,7 +157,8 @@ inline HWY_NOINLINE void work_out_global_cost(Site& site, Site::Cost& cost, std:
 inline HWY_NOINLINE void work_out_shared_cost(Site& site, Site::Cost& cost, std::uint32_t phase) {
   const bool one_pass = site.bytes <= 4 && site.banking <= Banking::kStore && phase + site.span < kLineBytes;
   const Transactions wavefronts =
-      one_pass ? Transactions{1, 1} : shared_wavefronts(moved(site.offsets, phase), site.lanes, site.bytes, site.banking);
+      one_pass ? Transactions{1, 1}
+               : shared_wavefronts(moved(site.offsets, phase), site.lanes, site.bytes, site.banking);
   cost = {.phase = static_cast<std::uint8_t>(phase),
           .transactions = static_cast<std::uint8_t>(wavefronts.count),
           .ideal = static_cast<std::uint8_t>(wavefronts.ideal)};

@@ -19,14 +19,17 @@ HWY_INLINE Site& site_of(const Op& op, const WarpState& warp, Space space = Spac
   return warp.sites[op.k[kSiteIndex] + static_cast<std::uint32_t>(space)];
 }
 
-HWY_INLINE bool is_aligned(const Site& site, std::uint64_t lowest) { return site.aligned && (lowest & (site.bytes - 1)) == 0; }
+HWY_INLINE bool is_aligned(const Site& site, std::uint64_t lowest) {
+  return site.aligned && (lowest & (site.bytes - 1)) == 0;
+}
 
 HWY_INLINE void count(Site& site, const Site::Cost& cost) {
   site.count(site.lane_count, cost.transactions, cost.ideal, cost.l1_sectors);
 }
 
 // The address of each lane is `origin` plus its word of `low`.
-HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const Lanes& low, std::uint64_t origin, LaneMask lanes) {
+HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const Lanes& low, std::uint64_t origin,
+                              LaneMask lanes) {
   const std::uint64_t lowest = origin + match_pattern(site, low, lanes);
   // The next request tends to be as far on again, and the CPU cannot follow so many interleaved streams itself.
   const std::uint64_t ahead = lowest + 2 * (lowest - std::exchange(site.last_address, lowest));
@@ -39,7 +42,8 @@ HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const L
   if (HWY_UNLIKELY(warp.reductions->may_overlap(lowest, site.span + site.bytes)) && site.kind != AccessKind::kReduction)
     settle_overlapping_reductions(warp, site, lowest);
   const std::uint64_t within = lowest - site.window_start;
-  if (HWY_LIKELY(within < site.window_bytes && within + site.span + site.bytes <= site.window_bytes && is_aligned(site, lowest)))
+  if (HWY_LIKELY(within < site.window_bytes && within + site.span + site.bytes <= site.window_bytes &&
+                 is_aligned(site, lowest)))
     return {site, reinterpret_cast<std::byte*>(lowest), lanes};
   return check_global(op, warp, site, lowest);
 }
@@ -52,7 +56,8 @@ HWY_INLINE Reach locate_shared(const Op& op, WarpState& warp, Site& site, std::u
   return check_shared(op, warp, site, lowest);
 }
 
-HWY_INLINE Reach reach_shared(const Op& op, WarpState& warp, Site& site, const Lanes& low, std::uint32_t origin, LaneMask lanes) {
+HWY_INLINE Reach reach_shared(const Op& op, WarpState& warp, Site& site, const Lanes& low, std::uint32_t origin,
+                              LaneMask lanes) {
   const std::uint32_t lowest = origin + match_pattern(site, low, lanes);
   Site::Cost& cost = cost_at<Space::kShared>(site, lowest);
   count(site, cost);
@@ -65,7 +70,8 @@ HWY_INLINE Lanes short_addresses(const Op& op, const WarpState& warp) {
   const Lanes& base = warp.read(op.from[0]);
   const U32 origin = splat(warp.read(op.from[1])[0] + op.k[kOffset]);
   Lanes addresses;
-  for_each_part([&](std::uint32_t at) HWY_ATTR { store(hn::ShiftLeftSame(load(base, at), op.k[kScale]) + origin, addresses, at); });
+  for_each_part([&](std::uint32_t at)
+                    HWY_ATTR { store(hn::ShiftLeftSame(load(base, at), op.k[kScale]) + origin, addresses, at); });
   return addresses;
 }
 
@@ -74,7 +80,8 @@ template <int kShift, class Visit>
 HWY_INLINE void for_each_region(const Lanes& keys, LaneMask lanes, Visit&& visit) {
   do {
     const U32 key = splat(keys[first_lane(lanes)] >> kShift);
-    const LaneMask same = lanes & lanes_where([&](std::uint32_t at) HWY_ATTR { return hn::ShiftRight<kShift>(load(keys, at)) == key; });
+    const LaneMask same =
+        lanes & lanes_where([&](std::uint32_t at) HWY_ATTR { return hn::ShiftRight<kShift>(load(keys, at)) == key; });
     lanes ^= same;
     visit(same);
   } while (HWY_UNLIKELY(lanes != 0));
@@ -82,9 +89,11 @@ HWY_INLINE void for_each_region(const Lanes& keys, LaneMask lanes, Visit&& visit
 
 // Calls `use(reach)`, once unless some lanes go to another block of the cluster or far astray.
 template <class Use>
-HWY_INLINE void access_shared(const Op& op, WarpState& warp, Site& site, const Lanes& addresses, LaneMask lanes, Use&& use) {
+HWY_INLINE void access_shared(const Op& op, WarpState& warp, Site& site, const Lanes& addresses, LaneMask lanes,
+                              Use&& use) {
   const std::uint64_t requests = site.traffic.requests;
-  for_each_region<kRankShift>(addresses, lanes, [&](LaneMask same) HWY_ATTR { use(reach_shared(op, warp, site, addresses, 0, same)); });
+  for_each_region<kRankShift>(addresses, lanes,
+                              [&](LaneMask same) HWY_ATTR { use(reach_shared(op, warp, site, addresses, 0, same)); });
   site.traffic.requests = requests + 1;
 }
 
@@ -94,8 +103,9 @@ template <bool kGenericToo, class Use, class UseLocal>
 HWY_INLINE void access_long(const Op& op, WarpState& warp, LaneMask lanes, Use&& use, UseLocal&& use_local) {
   const Lanes* low = &warp.read(op.from[0]);
   const Lanes* high = &warp.read(static_cast<Slot>(op.k[kBaseHigh]));
-  const std::uint64_t offset = (warp.read(op.from[1])[0] | std::uint64_t{warp.read(static_cast<Slot>(op.k[kUniformHigh]))[0]} << 32) +
-                               static_cast<std::int32_t>(op.k[kOffset]);
+  const std::uint64_t offset =
+      (warp.read(op.from[1])[0] | std::uint64_t{warp.read(static_cast<Slot>(op.k[kUniformHigh]))[0]} << 32) +
+      static_cast<std::int32_t>(op.k[kOffset]);
   Site& site = site_of(op, warp);
   const std::uint64_t requests = site.traffic.requests;
   // A load may overwrite its own address, but only in lanes that are done with.

@@ -21,7 +21,8 @@ void ReductionLog::apply() {
 }
 
 bool ReductionLog::touches(std::uint64_t address, std::uint32_t bytes) {
-  for (; indexed_ < updates_.size(); ++indexed_) words_.insert(reinterpret_cast<std::uint64_t>(updates_[indexed_].address) / 4);
+  for (; indexed_ < updates_.size(); ++indexed_)
+    words_.insert(reinterpret_cast<std::uint64_t>(updates_[indexed_].address) / 4);
   // An update of eight bytes may begin one word earlier.
   for (std::uint64_t at = address / 8 * 2; at * 4 < address + bytes; ++at)
     if (words_.contains(at)) return true;

@@ -31,7 +31,7 @@ struct Site : Program::Site {
   LaneMask lanes = 0;  // of the pattern; none if there is none yet
   std::uint32_t lane_count = 0;
   std::uint32_t version = 0;  // changes with the pattern
-  std::uint32_t span = 0;  // the largest offset
+  std::uint32_t span = 0;     // the largest offset
   Shape shape = Shape::kScattered;
   bool shape_is_best = false;
   bool aligned = false;
@@ -58,7 +58,8 @@ struct Site : Program::Site {
     lanes = 0;
   }
 
-  void count(std::uint32_t lanes_taking_part, std::uint32_t transactions, std::uint32_t ideal, std::uint32_t l1_sectors) {
+  void count(std::uint32_t lanes_taking_part, std::uint32_t transactions, std::uint32_t ideal,
+             std::uint32_t l1_sectors) {
     ++traffic.requests;
     traffic.lanes += lanes_taking_part;
     traffic.transactions += transactions;

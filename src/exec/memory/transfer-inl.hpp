@@ -15,7 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::exec::HWY_NAMESPACE {
 
 template <std::uint32_t kBytes>
-using Unsigned = std::conditional_t<kBytes == 1, std::uint8_t, std::conditional_t<kBytes == 2, std::uint16_t, std::uint32_t>>;
+using Unsigned =
+    std::conditional_t<kBytes == 1, std::uint8_t, std::conditional_t<kBytes == 2, std::uint16_t, std::uint32_t>>;
 
 // Loads lane n from `row` + n * kBytes.
 template <std::uint32_t kBytes>
@@ -54,7 +55,8 @@ HWY_INLINE void store_row(const Lanes* from, std::byte* row) {
     } else if constexpr (kBytes == 8) {
       hn::StoreInterleaved2(load(from[0], at), load(from[1], at), kWords, to + 2 * at);
     } else {
-      hn::StoreInterleaved4(load(from[0], at), load(from[1], at), load(from[2], at), load(from[3], at), kWords, to + 4 * at);
+      hn::StoreInterleaved4(load(from[0], at), load(from[1], at), load(from[2], at), load(from[3], at), kWords,
+                            to + 4 * at);
     }
   });
 }
@@ -63,7 +65,8 @@ HWY_INLINE void store_row(const Lanes* from, std::byte* row) {
 inline HWY_NOINLINE void load_with_care(const WarpState& warp, const Reach& reach, Lanes* to) {
   for_each_lane(reach.lanes, [&](std::uint32_t lane) {
     std::array<std::uint32_t, kWidestOperand> words{};
-    if (const std::uint32_t bytes = bytes_inside(warp, reach, lane); bytes != 0) std::memcpy(words.data(), reach.at(lane), bytes);
+    if (const std::uint32_t bytes = bytes_inside(warp, reach, lane); bytes != 0)
+      std::memcpy(words.data(), reach.at(lane), bytes);
     for (std::uint32_t index = 0; index * 4 < reach.site.bytes; ++index) to[index][lane] = words[index];
   });
 }
@@ -72,7 +75,8 @@ inline HWY_NOINLINE void store_with_care(const WarpState& warp, const Reach& rea
   for_each_lane(reach.lanes, [&](std::uint32_t lane) {
     std::array<std::uint32_t, kWidestOperand> words{};
     for (std::uint32_t index = 0; index * 4 < reach.site.bytes; ++index) words[index] = from[index][lane];
-    if (const std::uint32_t bytes = bytes_inside(warp, reach, lane); bytes != 0) std::memcpy(reach.at(lane), words.data(), bytes);
+    if (const std::uint32_t bytes = bytes_inside(warp, reach, lane); bytes != 0)
+      std::memcpy(reach.at(lane), words.data(), bytes);
   });
 }
 
@@ -116,7 +120,8 @@ HWY_INLINE void load_lanes(const WarpState& warp, const Reach& reach, Lanes* to)
       for (std::uint32_t index = 0; index < kCount; ++index)
         assign(to[index], lanes, [&](std::uint32_t at) HWY_ATTR {
           const auto* window = reinterpret_cast<const std::uint32_t*>(base + site.window_offsets[at / kPartLanes]);
-          return hn::TableLookupLanes(hn::LoadU(kWords, window + index), hn::IndicesFromVec(kWords, load(site.picks, at)));
+          return hn::TableLookupLanes(hn::LoadU(kWords, window + index),
+                                      hn::IndicesFromVec(kWords, load(site.picks, at)));
         });
     } else {
       load_scattered<kBytes>(base, site.offsets, to, lanes);
@@ -135,7 +140,9 @@ HWY_INLINE void store_lanes(const WarpState& warp, const Reach& reach, const Lan
     // Only where the CPU masks the store itself: another thread may own the words between.
     if (kBytes == 4 && HWY_TARGET <= HWY_AVX3 && contiguous) {
       auto* to = reinterpret_cast<std::uint32_t*>(reach.base) - first_lane(reach.lanes);
-      return for_each_part([&](std::uint32_t at) HWY_ATTR { hn::BlendedStore(load(*from, at), to_mask(reach.lanes, at), kWords, to + at); });
+      return for_each_part([&](std::uint32_t at) HWY_ATTR {
+        hn::BlendedStore(load(*from, at), to_mask(reach.lanes, at), kWords, to + at);
+      });
     }
     store_scattered<kBytes>(from, reach.base, reach.site.offsets, reach.lanes);
   }

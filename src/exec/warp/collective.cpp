@@ -18,7 +18,8 @@ HWY_INLINE U32 pick_lanes(const Lanes& values, U32 picks) {
   const auto within = hn::IndicesFromVec(kWords, picks & splat(kPartLanes - 1));
   U32 result = splat(0);
   for_each_part([&](std::uint32_t at) HWY_ATTR {
-    result = hn::IfThenElse(picks - splat(at) < splat(kPartLanes), hn::TableLookupLanes(load(values, at), within), result);
+    result =
+        hn::IfThenElse(picks - splat(at) < splat(kPartLanes), hn::TableLookupLanes(load(values, at), within), result);
   });
   return result;
 }
@@ -33,11 +34,12 @@ HWY_FLATTEN void shuffle(const Op& op, Warp& warp, LaneMask lanes) {
     const U32 lane = hn::Iota(kWords, at), step = load(steps, at) & splat(31);
     const U32 segment = hn::ShiftRight<8>(load(limits, at)) & splat(31);
     const I32 limit = as<std::int32_t>((lane & segment) | hn::AndNot(segment, load(limits, at) & splat(31)));
-    const U32 source = kMode == Shuffle::kIndex ? (lane & segment) | hn::AndNot(segment, step)
-                       : kMode == Shuffle::kUp  ? lane - step
+    const U32 source = kMode == Shuffle::kIndex  ? (lane & segment) | hn::AndNot(segment, step)
+                       : kMode == Shuffle::kUp   ? lane - step
                        : kMode == Shuffle::kDown ? lane + step
                                                  : lane ^ step;
-    const Mask beyond = hn::RebindMask(kWords, kMode == Shuffle::kUp ? as<std::int32_t>(source) < limit : limit < as<std::int32_t>(source));
+    const Mask beyond = hn::RebindMask(
+        kWords, kMode == Shuffle::kUp ? as<std::int32_t>(source) < limit : limit < as<std::int32_t>(source));
     in_range |= to_lanes(hn::Not(beyond), at);
     return pick_lanes(offered, hn::IfThenElse(beyond, lane, source));
   });
@@ -45,7 +47,8 @@ HWY_FLATTEN void shuffle(const Op& op, Warp& warp, LaneMask lanes) {
 }
 
 void lower_shfl(Lowering& in) {
-  constexpr Handler kHandlers[] = {shuffle<Shuffle::kIndex>, shuffle<Shuffle::kUp>, shuffle<Shuffle::kDown>, shuffle<Shuffle::kButterfly>};
+  constexpr Handler kHandlers[] = {shuffle<Shuffle::kIndex>, shuffle<Shuffle::kUp>, shuffle<Shuffle::kDown>,
+                                   shuffle<Shuffle::kButterfly>};
   const Predicate in_range = in.predicate_target_if_any();
   in.emit({.run = kHandlers[in.take_one_of({"IDX", "UP", "DOWN", "BFLY"}).value_or(0)],
            .to = {in.target()},
@@ -114,12 +117,18 @@ Handler reduction(Combine /*combine*/) {
 
 void lower_redux(Lowering& in) {
   using Word = std::uint32_t;
-  const Handler handlers[] = {reduction([](Word a, Word b) { return a & b; }),          reduction([](Word a, Word b) { return std::min(a, b); }),
-                              reduction([](Word a, Word b) { return std::max(a, b); }), reduction([](Word a, Word b) { return a | b; }),
-                              reduction([](Word a, Word b) { return a ^ b; }),          reduction([](Word a, Word b) { return a + b; })};
+  const Handler handlers[] = {reduction([](Word a, Word b) { return a & b; }),
+                              reduction([](Word a, Word b) { return std::min(a, b); }),
+                              reduction([](Word a, Word b) { return std::max(a, b); }),
+                              reduction([](Word a, Word b) { return a | b; }),
+                              reduction([](Word a, Word b) { return a ^ b; }),
+                              reduction([](Word a, Word b) { return a + b; })};
   const int kind = in.take_one_of({"AND", "MIN", "MAX", "OR", "XOR", "SUM"}).value_or(0);
   const bool orders_signed = in.take_one_of({"U32", "S32"}) == 1 && (kind == 1 || kind == 2);
-  in.emit({.run = handlers[kind], .to = {in.target()}, .from = {in.source()}, .k = {kind < 2 ? ~0U : 0U, orders_signed ? 0x80000000 : 0}});
+  in.emit({.run = handlers[kind],
+           .to = {in.target()},
+           .from = {in.source()},
+           .k = {kind < 2 ? ~0U : 0U, orders_signed ? 0x80000000 : 0}});
 }
 
 // The predicate, if asked for, marks the lanes that disagree with the first.
@@ -130,7 +139,8 @@ void lower_r2ur(Lowering& in) {
                [](const Op& op, Warp& warp, LaneMask lanes) {
                  const Lanes& values = warp.read(op.from[0]);
                  const std::uint32_t value = values[__builtin_ctz(lanes)];
-                 const LaneMask others = lanes_where([&](std::uint32_t at) HWY_ATTR { return load(values, at) != splat(value); });
+                 const LaneMask others =
+                     lanes_where([&](std::uint32_t at) HWY_ATTR { return load(values, at) != splat(value); });
                  warp.write(op.to_predicate[0], lanes, others | warp.read(op.from_predicate[0]));
                  broadcast(op, warp, kAllLanes, value);
                },
@@ -147,7 +157,8 @@ void lower_elect(Lowering& in) {
   const bool by_predicate = in.next_is_predicate();
   in.emit({.run =
                [](const Op& op, Warp& warp, LaneMask lanes) {
-                 const LaneMask candidates = lanes & warp.read(op.from_predicate[0]) & warp.read(op.from[0])[__builtin_ctz(lanes)];
+                 const LaneMask candidates =
+                     lanes & warp.read(op.from_predicate[0]) & warp.read(op.from[0])[__builtin_ctz(lanes)];
                  warp.write(op.to_predicate[0], lanes, candidates & -candidates);
                  broadcast(op, warp, kAllLanes, candidates == 0 ? 0 : __builtin_ctz(candidates));
                },

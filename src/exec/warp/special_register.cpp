@@ -20,8 +20,10 @@ template <class Value>
 Handler of_warp(Value /*value*/) {
   return [](const Op& op, Warp& warp, LaneMask lanes) {
     const std::uint64_t value = std::uint64_t{Value{}(state(warp))} >> op.k[1];
-    assign(warp.write(op.to[0]), lanes, [&](std::uint32_t) HWY_ATTR { return splat(static_cast<std::uint32_t>(value)); });
-    if (op.k[0] == 2) assign(warp.write(word(op.to[0], 1)), lanes, [&](std::uint32_t) HWY_ATTR { return splat(value >> 32); });
+    assign(warp.write(op.to[0]), lanes,
+           [&](std::uint32_t) HWY_ATTR { return splat(static_cast<std::uint32_t>(value)); });
+    if (op.k[0] == 2)
+      assign(warp.write(word(op.to[0], 1)), lanes, [&](std::uint32_t) HWY_ATTR { return splat(value >> 32); });
   };
 }
 
@@ -34,15 +36,15 @@ Handler of_lane(Value /*value*/) {
 
 template <std::uint32_t kAxis>
 Handler thread_index() {
-  return of_lane([](const WarpState& warp, std::uint32_t at) HWY_ATTR { return load(warp.worker->grid().thread_index(warp.index, kAxis), at); });
+  return of_lane([](const WarpState& warp, std::uint32_t at)
+                     HWY_ATTR { return load(warp.worker->grid().thread_index(warp.index, kAxis), at); });
 }
 
 // The lanes from this one plus kFrom upward, inverted if kBelow.
 template <std::uint32_t kFrom, bool kBelow>
 Handler lanes_mask() {
-  return of_lane([](const WarpState&, std::uint32_t at) HWY_ATTR {
-    return (splat(~0U << kFrom) << hn::Iota(kWords, at)) ^ splat(kBelow ? ~0U : 0U);
-  });
+  return of_lane([](const WarpState&, std::uint32_t at)
+                     HWY_ATTR { return (splat(~0U << kFrom) << hn::Iota(kWords, at)) ^ splat(kBelow ? ~0U : 0U); });
 }
 
 // Clocks follow the warp's own work, at the pace of dependent arithmetic, so that they are the same in every run.
@@ -57,7 +59,8 @@ Handler special_register(std::string_view name) {
   if (name == "SR_CTAID.Y") return of_warp([](State warp) { return warp.block->position.y; });
   if (name == "SR_CTAID.Z") return of_warp([](State warp) { return warp.block->position.z; });
   if (name == "SR_LANEID") return of_lane([](State, std::uint32_t at) HWY_ATTR { return hn::Iota(kWords, at); });
-  if (name == "SR_EQMASK") return of_lane([](State, std::uint32_t at) HWY_ATTR { return splat(1) << hn::Iota(kWords, at); });
+  if (name == "SR_EQMASK")
+    return of_lane([](State, std::uint32_t at) HWY_ATTR { return splat(1) << hn::Iota(kWords, at); });
   if (name == "SR_LTMASK") return lanes_mask<0, true>();
   if (name == "SR_LEMASK") return lanes_mask<1, true>();
   if (name == "SR_GTMASK") return lanes_mask<1, false>();
@@ -67,11 +70,13 @@ Handler special_register(std::string_view name) {
   if (name == "SR_SMEMSZ") return of_warp([](State warp) { return (warp.shared.size() + 127) / 128 * 128; });
   if (name == "SR_VIRTCFG") return of_warp([](State) { return 64U << 8 | kWarpSize; });
   if (name == "SR_VIRTID") return of_warp([](State warp) { return warp.index << 8; });
-  if (name == "SR_VIRTUALSMID") return of_warp([](State warp) { return warp.block->index % warp.worker->launch().sm_count; });
-  if (is_one_of(name, "SR_CLOCKLO SR_CLOCKHI")) return of_warp([](State warp) { return cycles(warp); });
-  if (is_one_of(name, "SR_GLOBALTIMERLO SR_GLOBALTIMERHI")) return of_warp([](State warp) { return cycles(warp) / 2; });
+  if (name == "SR_VIRTUALSMID")
+    return of_warp([](State warp) { return warp.block->index % warp.worker->launch().sm_count; });
+  if (scan::is_one_of(name, "SR_CLOCKLO SR_CLOCKHI")) return of_warp([](State warp) { return cycles(warp); });
+  if (scan::is_one_of(name, "SR_GLOBALTIMERLO SR_GLOBALTIMERHI"))
+    return of_warp([](State warp) { return cycles(warp) / 2; });
   // SR_CgaSize picks one of several copies of a launch's constants, and there is only one here.
-  if (is_one_of(name, "SRZ SR_CgaSize")) return of_warp([](State) { return 0U; });
+  if (scan::is_one_of(name, "SRZ SR_CgaSize")) return of_warp([](State) { return 0U; });
   return nullptr;
 }
 
@@ -84,14 +89,19 @@ void lower_read(Lowering& in) {
   if (handler == nullptr) in.refuse("the special register " + name);
   if (name == "SR_SMEMSZ") in.builder().program.reads_shared_size = true;
   const bool upper = name == "SR_CLOCKHI" || name == "SR_GLOBALTIMERHI";
-  in.emit({.run = handler, .to = {to}, .k = {static_cast<std::uint32_t>(words), upper ? 32U : 0U}, .flags = kUniform ? Op::kUniform : 0});
+  in.emit({.run = handler,
+           .to = {to},
+           .k = {static_cast<std::uint32_t>(words), upper ? 32U : 0U},
+           .flags = kUniform ? Op::kUniform : 0});
 }
 
 }  // namespace
 
 Rules special_register_rules() {
-  static constexpr Rule kRules[] = {{"S2R", lower_read<1, false>}, {"S2UR", lower_read<1, true>},
-                                    {"CS2R", lower_read<2, false>}, {"CS2UR", lower_read<2, true>}};
+  static constexpr Rule kRules[] = {{"S2R", lower_read<1, false>},
+                                    {"S2UR", lower_read<1, true>},
+                                    {"CS2R", lower_read<2, false>},
+                                    {"CS2UR", lower_read<2, true>}};
   return kRules;
 }
 

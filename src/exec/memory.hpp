@@ -13,6 +13,8 @@ struct Allocation {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
   MemoryKind kind = MemoryKind::kDevice;
+  // Added to an address before its access is counted or observed. It puts borrowed memory where the card would have it.
+  std::uint64_t skew = 0;
 };
 
 // The memory that kernels may touch. A device address is also a valid host pointer. Not thread-safe.
@@ -28,12 +30,16 @@ class Memory {
 
   // Zeroed, and aligned as on the card. Null where it does not fit.
   void* allocate(std::uint64_t bytes, MemoryKind kind);
-  // Lets kernels use the caller's own memory. False where it overlaps an allocation.
-  bool borrow(void* start, std::uint64_t bytes);
+  // Lets kernels use the caller's own memory, which counts as lying `offset` bytes into an allocation of the card's.
+  // False where it overlaps an allocation.
+  bool borrow(void* start, std::uint64_t bytes, std::uint64_t offset = 0);
   // Ends the allocation or loan that begins at `start`. False where none does.
   bool release(const void* start);
 
   std::optional<Allocation> containing(std::uint64_t address) const;
+  std::uint64_t skew_at(std::uint64_t address) const {
+    return loans_ == 0 ? 0 : containing(address).value_or(Allocation{}).skew;
+  }
   const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
   std::uint64_t used_bytes() const { return used_bytes_; }
 
@@ -43,6 +49,7 @@ class Memory {
   std::uint64_t arena_bytes_ = 0;
   std::uint64_t next_ = 0;  // where the search for room begins
   std::uint64_t used_bytes_ = 0;
+  std::uint64_t loans_ = 0, next_loan_ = 0;  // the second is where the next counts as lying
   std::map<std::uint64_t, Allocation> allocations_;
 };
 

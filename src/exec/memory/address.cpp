@@ -126,6 +126,10 @@ void settle_overlapping_reductions(WarpState& warp, const Site& site, std::uint6
   if (overlaps) warp.worker->grid().settle(*warp.block->cluster->batch, true);
 }
 
+std::uint64_t skew_at(const WarpState& warp, std::uint64_t address) {
+  return warp.worker->launch().memory.skew_at(address);
+}
+
 Reach check_global(const Op& op, WarpState& warp, Site& site, std::uint64_t lowest) {
   check_alignment(op, warp, site, lowest);
   const Memory& memory = warp.worker->launch().memory;
@@ -141,6 +145,7 @@ Reach check_global(const Op& op, WarpState& warp, Site& site, std::uint64_t lowe
   const std::uint64_t margin =
       current.kind == MemoryKind::kBorrowed ? std::min<std::uint64_t>(Memory::kSlack, current.bytes) : 0;
   site.window_start = current.address + margin;
+  site.window_skew = current.skew;
   site.window_bytes = current.bytes - std::min(current.bytes, 2 * margin);
   reach.has_slack = false;
   if (reach.outside != 0) {

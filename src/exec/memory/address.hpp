@@ -52,6 +52,8 @@ struct Reach {
 std::string describe_access(const Site& site);  // "reads 4 bytes of shared memory"
 void report_misaligned(const Op& op, WarpState& warp, const Site& site, LaneMask lanes, std::uint64_t address);
 
+std::uint64_t skew_at(const WarpState& warp, std::uint64_t address);
+
 // These check each lane of the site's pattern, and report those at fault.
 Reach check_global(const Op& op, WarpState& warp, Site& site, std::uint64_t lowest);
 Reach check_shared(const Op& op, WarpState& warp, Site& site, std::uint32_t lowest);

@@ -15,9 +15,12 @@ constexpr std::uint64_t kPage = 4096, kHugePage = 2 << 20;
 constexpr std::uint64_t kSmallAlignment = 512, kLargestSmall = 1 << 20;
 // The same address in every run, so that a report never depends on where the system put things.
 constexpr std::uint64_t kPreferredStart = 0x7e80'0000'0000;
+constexpr std::uint64_t kFirstLoan = 0x7d00'0000'0000;
 constexpr std::uint64_t kArenaAlignment = std::uint64_t{1} << 32;
 
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+std::uint64_t alignment_for(std::uint64_t bytes) { return bytes > kLargestSmall ? kHugePage : kSmallAlignment; }
 
 // Room to stray into without meeting the next allocation.
 std::uint64_t gap_beside(std::uint64_t bytes) {
@@ -40,7 +43,7 @@ Memory::~Memory() { munmap(arena_, arena_bytes_); }
 
 void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
   if (bytes > capacity_ - used_bytes_) return nullptr;
-  const std::uint64_t alignment = bytes > kLargestSmall ? kHugePage : kSmallAlignment, gap = gap_beside(bytes);
+  const std::uint64_t alignment = alignment_for(bytes), gap = gap_beside(bytes);
   const auto arena = reinterpret_cast<std::uint64_t>(arena_);
   const std::uint64_t start = round_up(arena, kArenaAlignment), end = arena + arena_bytes_;
   // Addresses are used again as late as can be, so that a pointer to freed memory stays invalid.
@@ -62,13 +65,18 @@ void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
   return nullptr;
 }
 
-bool Memory::borrow(void* start, std::uint64_t bytes) {
+bool Memory::borrow(void* start, std::uint64_t bytes, std::uint64_t offset) {
   const auto address = reinterpret_cast<std::uint64_t>(start);
   const auto later = allocations_.lower_bound(address);
   if (containing(address) ||
       (later != allocations_.end() && later->first < address + std::max<std::uint64_t>(bytes, 1)))
     return false;
-  allocations_[address] = {address, bytes, MemoryKind::kBorrowed};
+  if (loans_++ == 0) next_loan_ = kFirstLoan;
+  // Within the widest access, the real address decides the alignment.
+  const std::uint64_t counted =
+      round_up(next_loan_, alignment_for(bytes)) + offset % kSmallAlignment / 16 * 16 + address % 16;
+  next_loan_ = counted + bytes + gap_beside(bytes);
+  allocations_[address] = {address, bytes, MemoryKind::kBorrowed, counted - address};
   return true;
 }
 
@@ -77,7 +85,10 @@ bool Memory::release(const void* start) {
   if (found == allocations_.end()) return false;
   const Allocation freed = found->second;
   const auto later = allocations_.erase(found);
-  if (freed.kind == MemoryKind::kBorrowed) return true;
+  if (freed.kind == MemoryKind::kBorrowed) {
+    --loans_;
+    return true;
+  }
   used_bytes_ -= freed.bytes;
 
   // The system takes back, and zeroes, the pages that no neighbour shares. The rest are zeroed here.

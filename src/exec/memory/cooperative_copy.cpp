@@ -52,7 +52,8 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
   }
 
   const auto copy = [&](const Reach& from) {
-    count_copy(target, lowest, from.site, reinterpret_cast<std::uint64_t>(from.base), op.k[kDetail] != 0);
+    count_copy(target, lowest, from.site, reinterpret_cast<std::uint64_t>(from.base) + from.site.skew,
+               op.k[kDetail] != 0);
     if (from.outside == 0 && op.from[3] == kZero)
       return for_each_lane(from.lanes & writable,
                            [&](std::uint32_t lane) { std::memcpy(to.at(lane), from.at(lane), kBytes); });

@@ -36,12 +36,13 @@ HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const L
   __builtin_prefetch(reinterpret_cast<const void*>(ahead));
   __builtin_prefetch(reinterpret_cast<const void*>(ahead + site.span));
 
-  Site::Cost& cost = cost_at<Space::kGlobal>(site, lowest);
+  const std::uint64_t within = lowest - site.window_start;
+  site.skew = HWY_LIKELY(within < site.window_bytes) ? site.window_skew : skew_at(warp, lowest);
+  Site::Cost& cost = cost_at<Space::kGlobal>(site, lowest + site.skew);
   count(site, cost);
-  if ((warp.events & BlockObserver::kGlobalAccesses) != 0) notify_access(warp, site, lowest, cost);
+  if ((warp.events & BlockObserver::kGlobalAccesses) != 0) notify_access(warp, site, lowest + site.skew, cost);
   if (HWY_UNLIKELY(warp.reductions->may_overlap(lowest, site.span + site.bytes)) && site.kind != AccessKind::kReduction)
     settle_overlapping_reductions(warp, site, lowest);
-  const std::uint64_t within = lowest - site.window_start;
   if (HWY_LIKELY(within < site.window_bytes && within + site.span + site.bytes <= site.window_bytes &&
                  is_aligned(site, lowest)))
     return {site, reinterpret_cast<std::byte*>(lowest), lanes};

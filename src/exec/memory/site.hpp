@@ -38,7 +38,8 @@ struct Site : Program::Site {
   std::uint32_t known_costs = 0;  // a bit for each of `costs`
 
   // The allocation last used, if whole vectors may be read past its end.
-  std::uint64_t window_start = 0, window_bytes = 0;
+  std::uint64_t window_start = 0, window_bytes = 0, window_skew = 0;
+  std::uint64_t skew = 0;  // of the latest request; see Allocation
   std::uint64_t last_address = 0;
   Traffic traffic;
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -80,6 +81,12 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+Descriptor memory_file() {
+  Descriptor file(memfd_create("lanewise", MFD_CLOEXEC));
+  if (file.get() < 0) throw cannot("make", "a file in memory");
+  return file;
+}
+
 std::string read_file(const std::string& path) { return std::string(FileContents(path).text()); }
 
 std::string read_all(int descriptor) {
@@ -104,22 +111,33 @@ bool write_all(int descriptor, std::string_view contents) {
 }
 
 void write_file(const std::string& path, std::string_view contents) {
-  if (is_stream(path)) {
-    const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (stream.get() < 0 || !write_all(stream.get(), contents)) throw cannot("write", path);
-    return;
-  }
+  stream_to_file(path, [&](const TextSink& sink) { sink(contents); });
+}
+
+void stream_to_file(const std::string& path, const std::function<void(const TextSink&)>& produce) {
+  const auto fill = [&](const Descriptor& file) {
+    if (file.get() < 0) throw cannot("write", path);
+    produce([&](std::string_view piece) {
+      if (!write_all(file.get(), piece)) throw cannot("write", path);
+    });
+    // Some file systems report a full disk only as a descriptor is closed.
+    if (close(dup(file.get())) != 0) throw cannot("write", path);
+  };
+  if (is_stream(path)) return fill(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
+
   static std::atomic<unsigned> drafts;
   const fs::path target = final_target(path);
-  const fs::path draft = target.parent_path() / fmt::format(".lanewise-{}-{}", getpid(), drafts++);
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) throw cannot("write", path);
-  if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(file, old.st_mode);
-  const bool written = write_all(file, contents);
-  if (close(file) == 0 && written && rename(draft.c_str(), target.c_str()) == 0) return;
-  const int cause = errno;
-  unlink(draft.c_str());
-  throw cannot("write", path, cause);
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();  // containers repeat process numbers
+  const fs::path draft = target.parent_path() / fmt::format(".lanewise-{}-{}-{}", getpid(), drafts++, now);
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  try {
+    fill(file);
+    if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
+    if (rename(draft.c_str(), target.c_str()) != 0) throw cannot("write", path);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
 void require_writable(const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -63,6 +64,9 @@ inline std::vector<std::byte> to_bytes(std::string_view text) {
   return {bytes.begin(), bytes.end()};
 }
 
+// A nameless file in memory. Unlike a pipe, it never fills and so never blocks its writer.
+Descriptor memory_file();
+
 std::string read_file(const std::string& path);
 std::string read_all(int descriptor);
 
@@ -71,6 +75,10 @@ bool write_all(int descriptor, std::string_view contents);
 
 // Replaces the file in one step, so that a failure leaves the old contents. A pipe or device is written in place.
 void write_file(const std::string& path, std::string_view contents);
+
+// The same, for contents that `produce` gives piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+void stream_to_file(const std::string& path, const std::function<void(const TextSink&)>& produce);
 
 // Throws what write_file would for a missing or read-only folder, before long work is spent on the contents.
 void require_writable(const std::string& path);

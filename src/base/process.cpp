@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <link.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,13 +33,6 @@ std::vector<char*> changed_environment(const std::vector<std::string>& changes) 
   return settings;
 }
 
-// Unlike a pipe, it never fills, so a tool can be left to write to two of them.
-Descriptor memory_file() {
-  Descriptor file(memfd_create("output", MFD_CLOEXEC));
-  if (file.get() < 0) throw bad_input("cannot capture a tool's output: {}", std::strerror(errno));
-  return file;
-}
-
 std::string captured(const Descriptor& file) {
   lseek(file.get(), 0, SEEK_SET);
   return read_all(file.get());
@@ -63,7 +55,11 @@ Process::Process(const ProcessSetup& setup) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [ours, theirs] : setup.descriptors) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-  const int failure = posix_spawn(&id_, arguments.front(), &actions, nullptr, arguments.data(), environment.data());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);  // to the empty one
+  const int failure = posix_spawn(&id_, arguments.front(), &actions, &attributes, arguments.data(), environment.data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw bad_input("cannot run {}: {}", arguments.front(), std::strerror(failure));
 }
@@ -74,9 +70,13 @@ Process::~Process() {
   wait();
 }
 
-ProcessEnd Process::wait() {
+ProcessEnd Process::wait() { return reap(0).value_or(ProcessEnd{}); }
+
+std::optional<ProcessEnd> Process::ended() { return reap(WNOHANG); }
+
+std::optional<ProcessEnd> Process::reap(int flags) {
   int status = 0;
-  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
+  if (TEMP_FAILURE_RETRY(waitpid(id_, &status, flags)) == 0) return std::nullopt;
   id_ = -1;
   return WIFSIGNALED(status) ? ProcessEnd{.signal = WTERMSIG(status)} : ProcessEnd{.status = WEXITSTATUS(status)};
 }

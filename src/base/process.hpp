@@ -33,8 +33,11 @@ class Process {
 
   int id() const { return id_; }
   ProcessEnd wait();
+  std::optional<ProcessEnd> ended();  // does not wait
 
  private:
+  std::optional<ProcessEnd> reap(int flags);
+
   int id_ = -1;
 };
 

@@ -25,6 +25,8 @@ class Options {
   virtual void choice(const std::string& names, std::string* target, const std::vector<std::string>& choices,
                       const std::string& help) = 0;
   void flag(const std::string& names, bool* target, const std::string& help) { add(names, target, "", help); }
+  // A flag that may also be followed by yes, no, on or off, as ncu's are.
+  virtual void toggle(const std::string& name, bool* target, const std::string& help) = 0;
 
   // Required, unless the target is an optional. A vector takes all that remain.
   virtual void positional(const std::string& name, Target target, const std::string& help) = 0;

@@ -86,10 +86,14 @@ bool Output::colour() const {
 }
 
 void Output::write(std::string_view report) const {
-  if (!to_stdout())
-    write_file(path_, report);
-  else if (!write_all(STDOUT_FILENO, report))
-    throw bad_input("cannot write the report: {}", std::strerror(errno));
+  stream([&](const TextSink& sink) { sink(report); });
+}
+
+void Output::stream(const std::function<void(const TextSink&)>& produce) const {
+  if (!to_stdout()) return stream_to_file(path_, produce);
+  produce([](std::string_view piece) {
+    if (!write_all(STDOUT_FILENO, piece)) throw bad_input("cannot write the report: {}", std::strerror(errno));
+  });
 }
 
 }  // namespace lanewise::cli

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
 
 namespace lanewise::cli {
@@ -24,6 +25,7 @@ class Output {
 
   // A file is replaced in one step.
   void write(std::string_view report) const;
+  void stream(const std::function<void(const TextSink&)>& produce) const;
 
  private:
   std::vector<std::string> formats_;

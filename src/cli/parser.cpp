@@ -44,6 +44,11 @@ class DeclaredOptions final : public Options {
     });
   }
 
+  void toggle(const std::string& name, bool* target, const std::string& help) override {
+    flag(name, target, help);
+    toggles_.push_back(name);
+  }
+
   void positional(const std::string& name, Target target, const std::string& help) override {
     std::visit(
         [&]<class Value>(Value* value) {
@@ -62,6 +67,17 @@ class DeclaredOptions final : public Options {
   }
 
   void examples(const std::string& text) override { app_.footer("Examples:\n" + text); }
+
+  // The library takes a flag's value only after "=".
+  void join_toggles(std::vector<std::string>& words) const {
+    constexpr std::array<std::string_view, 8> kValues = {"yes", "no", "on", "off", "true", "false", "1", "0"};
+    for (auto word = words.begin() + 1; words.end() - word > 1 && *word != "--"; ++word) {
+      if (word == first_input(words.begin() + 1, words.end()) && !load::is_source(*word)) break;
+      if (std::ranges::count(toggles_, *word) == 0 || std::ranges::count(kValues, word[1]) == 0) continue;
+      *word += '=' + word[1];
+      words.erase(word + 1);
+    }
+  }
 
   // Moves the profiled program's own arguments out of `words`, whose first is the command's name.
   void take_program_arguments(std::vector<std::string>& words) const {
@@ -104,6 +120,7 @@ class DeclaredOptions final : public Options {
 
   CLI::App& app_;
   std::vector<std::string>* program_arguments_ = nullptr;
+  std::vector<std::string> toggles_;
   bool after_program_ = false;
 };
 
@@ -130,6 +147,7 @@ Command* parse(std::vector<std::string> words) {
     chosen = entry.command.get();
     DeclaredOptions options(*subcommand);
     chosen->declare(options);
+    options.join_toggles(words);
     options.take_program_arguments(words);
   }
   if (chosen == nullptr && !name.starts_with('-'))

@@ -158,6 +158,14 @@ const Image* FatBinary::image_for(int sm_version) const {
   return best;
 }
 
+const Image& FatBinary::required_image(int sm_version, const std::string& gpu_name) const {
+  if (const Image* image = image_for(sm_version)) return *image;
+  throw unsupported(
+      "the code has no SASS for the {0} (sm_{1}) and no PTX that compiles for it, only {2}. Rebuild it with "
+      "-arch=sm_{1}, or choose a card that it runs on with --gpu",
+      gpu_name, sm_version, architectures());
+}
+
 std::string FatBinary::architectures() const {
   std::string list;
   for (const Image& image : images) list += (list.empty() ? "" : ", ") + image.architecture();

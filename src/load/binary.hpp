@@ -35,6 +35,8 @@ struct FatBinary {
 
   // What the driver would load: the newest cubin that runs there, or else the newest PTX. Null where none does.
   const Image* image_for(int sm_version) const;
+  // The same, but throws what to do where none does.
+  const Image& required_image(int sm_version, const std::string& gpu_name) const;
   std::string architectures() const;  // "sm_75, compute_75"
 };
 

@@ -7,8 +7,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <thread>
 #include <vector>
 
 #include "base/error.hpp"
@@ -87,6 +90,21 @@ void cache_store(std::string_view key, std::string_view contents) {
   } catch (const std::runtime_error&) {
     // The next run makes it again.
   }
+}
+
+CacheLock::CacheLock(std::string_view key) {
+  const fs::path folder = cache_folder();
+  if (folder.empty()) return;
+  std::error_code read_only;
+  fs::create_directories(folder, read_only);
+  file_ = Descriptor(open((folder / "locks").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  const auto place = static_cast<off_t>(XXH3_64bits(key.data(), key.size()) >> 2);
+  const struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = place, .l_len = 1};
+  // The holder may be suspended, and doing its work twice does no harm.
+  const auto patience_ends = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  while (fcntl(file_.get(), F_OFD_SETLK, &byte) != 0 && errno == EAGAIN &&
+         std::chrono::steady_clock::now() < patience_ends)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
 }
 
 }  // namespace lanewise::load

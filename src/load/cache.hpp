@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/file.hpp"
+
 // What NVIDIA's tools have made before, on disk. Runs may share it. An entry that is damaged is a miss, and one that
 // cannot be written is dropped, so the cache changes the time of a run and nothing else.
 namespace lanewise::load {
@@ -17,5 +19,14 @@ std::string file_stamp(const std::string& path);
 // `key` is any text that settles the contents.
 std::optional<std::string> cache_find(std::string_view key);
 void cache_store(std::string_view key, std::string_view contents);
+
+// While one of these lasts, others for the same key wait, in any process. So what is missing gets made only once.
+class CacheLock {
+ public:
+  explicit CacheLock(std::string_view key);
+
+ private:
+  Descriptor file_;
+};
 
 }  // namespace lanewise::load

@@ -106,8 +106,7 @@ class CubinParser {
   }
 
   void read_compiler_version() {
-    const ElfSection* note = elf_.section(".note.nv.tkinfo");
-    std::string_view text = note != nullptr ? as_text(note->contents) : "";
+    std::string_view text = elf_.text_of(".note.nv.tkinfo");
     const std::size_t mark = text.find(", V");  // "release 13.0, V13.0.88"
     if (mark == std::string_view::npos) return;
     text.remove_prefix(mark + 3);

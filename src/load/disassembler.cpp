@@ -58,8 +58,7 @@ std::string Disassembler::take(std::size_t function) {
   return std::move(ready_.extract(function).mapped());
 }
 
-void Disassembler::fetch(const std::vector<std::size_t>& wanted) {
-  if (key_prefix_.empty()) key_prefix_ = CudaTool("nvdisasm").identity() + content_hash(as_text(image_));
+Disassembler::Batch Disassembler::find_cached(const Batch& wanted) {
   Batch missing;
   for (const std::size_t function : wanted) {
     if (ready_.contains(function)) continue;
@@ -69,6 +68,14 @@ void Disassembler::fetch(const std::vector<std::size_t>& wanted) {
     else
       missing.push_back(function);
   }
+  return missing;
+}
+
+void Disassembler::fetch(const std::vector<std::size_t>& wanted) {
+  if (key_prefix_.empty()) key_prefix_ = CudaTool("nvdisasm").identity() + content_hash(as_text(image_));
+  if (find_cached(wanted).empty()) return;
+  const CacheLock lock(key_prefix_);
+  Batch missing = find_cached(wanted);
   if (missing.empty()) return;
 
   const TemporaryFolder scratch;

@@ -25,6 +25,7 @@ class Disassembler {
  private:
   using Batch = std::vector<std::size_t>;
 
+  Batch find_cached(const Batch& wanted);  // gives the rest
   void fetch(const std::vector<std::size_t>& wanted);
   std::vector<Batch> batches(Batch missing) const;
   std::vector<std::string> disassemble(const std::string& cubin_path, const Batch& batch) const;

@@ -68,6 +68,11 @@ const ElfSection* ElfFile::section(std::string_view name) const {
   return found != sections.end() ? &*found : nullptr;
 }
 
+std::string_view ElfFile::text_of(std::string_view section_name) const {
+  const ElfSection* found = section(section_name);
+  return found != nullptr ? as_text(found->contents) : "";
+}
+
 std::vector<ElfSymbol> ElfFile::symbols(std::uint32_t table_type) const {
   const auto data_of = [&](std::uint32_t wanted) -> std::pair<Elf_Scn*, Elf_Data*> {
     const auto found = std::ranges::find(sections, wanted, &ElfSection::type);

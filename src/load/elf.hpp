@@ -57,6 +57,7 @@ class ElfFile {
   ~ElfFile();
 
   const ElfSection* section(std::string_view name) const;
+  std::string_view text_of(std::string_view section_name) const;  // empty where there is none
   // Those of the first table of this type: SHT_SYMTAB or SHT_DYNSYM.
   std::vector<ElfSymbol> symbols(std::uint32_t table_type) const;
   // The entries of an SHT_REL or SHT_RELA section.

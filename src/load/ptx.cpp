@@ -42,6 +42,7 @@ std::vector<std::byte> assemble_ptx(std::string_view ptx, int sm_version, const 
   const CudaTool ptxas("ptxas");
   std::string key = ptxas.identity() + content_hash(ptx);
   for (const std::string& argument : arguments) key += '\0' + argument;
+  const CacheLock lock(key);
   if (const std::optional<std::string> cubin = cache_find(key)) return to_bytes(*cubin);
 
   const TemporaryFolder scratch;

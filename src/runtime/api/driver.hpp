@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "runtime/api/arguments.hpp"
+
+namespace lanewise::runtime {
+
+// The driver's error codes are the runtime's by number, but its calls leave the runtime's last error alone.
+// Use it as DriverCall()(cudaSomething(...)).
+class DriverCall {
+ public:
+  DriverCall() = default;
+  DriverCall(const DriverCall&) = delete;
+  DriverCall& operator=(const DriverCall&) = delete;
+  ~DriverCall() { last_error() = before_; }
+
+  CUresult operator()(cudaError_t status) const { return static_cast<CUresult>(status); }
+
+ private:
+  cudaError_t before_ = last_error();
+};
+
+template <class Body>
+CUresult driver_call(const Body& body) {
+  return DriverCall()(call(body));
+}
+
+inline void* pointer_to(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+inline void* pointer_to(const void* pointer) { return const_cast<void*>(pointer); }
+
+// The driver's form of a pointer to a result, as the runtime takes it. The two have one layout.
+template <class Runtime, class Driver>
+Runtime* as(Driver* place) {
+  static_assert(sizeof(Runtime) == sizeof(Driver));
+  return reinterpret_cast<Runtime*>(place);
+}
+
+}  // namespace lanewise::runtime

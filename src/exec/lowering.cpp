@@ -12,7 +12,10 @@ namespace lanewise::exec {
 using sass::OperandKind;
 
 Lowering::Lowering(ProgramBuilder& builder, std::uint32_t index)
-    : builder_(builder), instruction_(builder.program.code->instructions[index]), index_(index) {}
+    : Lowering(builder, index, builder.program.code->instructions[index]) {}
+
+Lowering::Lowering(ProgramBuilder& builder, std::uint32_t index, const sass::Instruction& substitute)
+    : builder_(builder), instruction_(substitute), index_(index) {}
 
 int Lowering::sm_version() const { return builder_.program.code->sm_version; }
 

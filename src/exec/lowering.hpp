@@ -18,6 +18,8 @@ class ProgramBuilder;
 class Lowering {
  public:
   Lowering(ProgramBuilder& builder, std::uint32_t index);
+  // Lowers `substitute` in the place of the instruction at `index`.
+  Lowering(ProgramBuilder& builder, std::uint32_t index, const sass::Instruction& substitute);
 
   const sass::Instruction& instruction() const { return instruction_; }
   int sm_version() const;

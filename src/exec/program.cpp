@@ -10,6 +10,7 @@
 #include "exec/block.hpp"
 #include "exec/families.hpp"
 #include "exec/float/families.hpp"
+#include "exec/legacy/translator.hpp"
 #include "exec/program_builder.hpp"
 #include "exec/unwritten_registers.hpp"
 #include "exec/worker.hpp"
@@ -103,13 +104,18 @@ Program lower(std::shared_ptr<const sass::Code> code, const SymbolResolver& reso
 
   const RuleTable rules = all_rules();
   ProgramBuilder builder(program, resolve);
+  std::optional<legacy::Translator> old;
+  if (program.code->sm_version < 70) old.emplace(*program.code, [&](Lowering& in) { lower_instruction(in, rules); });
   const auto count = static_cast<std::uint32_t>(program.code->instructions.size());
   for (std::uint32_t index = 0; index < count; ++index) {
     const auto first_op = static_cast<std::uint32_t>(program.ops.size());
     program.entries.push_back({first_op});
     Lowering in(builder, index);
     try {
-      lower_instruction(in, rules);
+      if (old)
+        old->lower(in);
+      else
+        lower_instruction(in, rules);
     } catch (const Refusal& refusal) {
       program.ops.resize(first_op);
       emit_refusal(in, refusal.reason);

@@ -22,6 +22,26 @@ std::string source_heading(const Style& style, const results::Listing& listing, 
                      style.paint(Tone::kBold, printable(listing.source_text(where))));
 }
 
+std::string parameters_line(const Style& style, const results::Kernel& kernel) {
+  std::vector<std::string> parts;
+  for (const results::KernelParameter& parameter : kernel.parameters)
+    parts.push_back(fmt::format("{} is {}", parameter.place, parameter.name));
+  return labelled(style, "Parameters", printable(joined(parts, ", ")));
+}
+
+std::string legend(const std::vector<results::ExplainedInstruction>& lines) {
+  const auto is_used = [&](std::string_view mark) {
+    return std::ranges::any_of(lines, [mark](const auto& line) {
+      return line.address.find(mark) != std::string::npos || line.meaning.ends_with(mark);
+    });
+  };
+  std::string text;
+  if (is_used("*i") || is_used(" i"))
+    text += "i is blockIdx.x * blockDim.x + threadIdx.x, and iy and iz are the same for y and z. ";
+  if (is_used("@")) text += "R4@1a0 is what the instruction at 01a0 left in R4. ";
+  return text.empty() ? text : wrapped("    ", text);
+}
+
 }  // namespace
 
 std::string explanation_text(const results::Kernel& kernel, const Options& options) {
@@ -33,9 +53,8 @@ std::string explanation_text(const results::Kernel& kernel, const Options& optio
     place_width = std::max(place_width, place_of(kernel, index).size());
     text_width = std::max(text_width, std::min(listing.instructions[index].text.size(), kWidestColumn));
   }
-  std::string text;
+  std::string text = parameters_line(style, kernel);
   SourceLine previous;
-  bool uses_global_index = false;
   for (std::size_t index = 0; index < count; ++index) {
     const results::ExplainedInstruction& line = kernel.explanation[index];
     if (const SourceLine where = listing.line_of(index); where.line != 0 && where != previous)
@@ -50,13 +69,8 @@ std::string explanation_text(const results::Kernel& kernel, const Options& optio
     text += '\n';
     if (!line.control.empty())
       text += fmt::format("{:{}}{}\n", "", place_width + text_width + 8, style.paint(Tone::kDim, line.control));
-    uses_global_index = uses_global_index || line.address.find("*i") != std::string::npos;
   }
-  if (uses_global_index)
-    text +=
-        style.paint(Tone::kDim, "    i is blockIdx.x * blockDim.x + threadIdx.x; iy and iz are the same for y and z.") +
-        '\n';
-  return text + '\n';
+  return text + style.paint(Tone::kDim, legend(kernel.explanation)) + '\n';
 }
 
 }  // namespace lanewise::report

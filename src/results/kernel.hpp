@@ -71,6 +71,12 @@ struct LineOperations {
   LANEWISE_FIELDS(file, line, integer, floating_point, addressing, control, loads, stores, idioms)
 };
 
+struct KernelParameter {
+  std::string name, type;
+  std::string place;  // "c[0x0][0x210]"
+  LANEWISE_FIELDS(name, type, place)
+};
+
 // A value that the launch needed: "grid", "block", "shared", or a parameter or field by name.
 struct Setting {
   std::string name;
@@ -114,6 +120,7 @@ struct Kernel {
   std::vector<Finding> findings;   // from the code alone; the launch has its own
   std::vector<std::string> notes;  // whole sentences
 
+  std::vector<KernelParameter> parameters;  // a struct's fields one by one; none where the code was only counted
   std::vector<Setting> settings;
   // The kinds of figure ("instructions", "memory", "time") that rest on guessed settings, each with their names.
   std::map<std::string, std::vector<std::string>> rests_on;
@@ -123,7 +130,7 @@ struct Kernel {
   Shared<Listing> listing;
   std::vector<ExplainedInstruction> explanation;  // from `explain` only; parallel to Listing::instructions
   LANEWISE_FIELDS(name, arch, file, gpu, static_, mix, accesses, unknown_opcodes, resources, cost, loops, operations,
-                  facts, findings, notes, settings, rests_on, unsupported, launch, listing, explanation)
+                  facts, findings, notes, parameters, settings, rests_on, unsupported, launch, listing, explanation)
 };
 
 }  // namespace lanewise::results

@@ -27,7 +27,7 @@ class Analysis {
       if (assignment.find('=') == std::string::npos) throw bad_input("--arg takes NAME=VALUE, not '{}'", assignment);
   }
 
-  results::Report run(const std::vector<std::string>& files) {
+  results::Report report_on(const std::vector<std::string>& files) {
     if (files.empty() && options_.wrapping.expressions.empty()) throw bad_input("give a file to read, or --expr");
     report_.command = options_.explain ? "explain" : "analyze";
     report_.inputs = files;
@@ -91,22 +91,30 @@ class Analysis {
   results::Kernel study(const Subject& subject, bool runs) {
     const Study study(subject);
     results::Kernel kernel = static_facts(study);
-    if (options_.explain) kernel.explanation = explain(DeepStudy(study), options_.control_codes);
-    if (!runs) return kernel;
-    if (!subject.cannot_run.empty()) {
-      kernel.notes.push_back("Not run. " + subject.cannot_run);
-      return kernel;
-    }
+    if (!runs && !options_.explain) return kernel;
     const DeepStudy deep(study);
+    for (const Parameter& parameter : deep.parameters)
+      kernel.parameters.push_back({parameter.name, parameter.type,
+                                   fmt::format("c[0x0][{:#x}]", subject.kernel->parameter_offset + parameter.offset)});
+    if (options_.explain)
+      kernel.explanation = explain(deep, options_.control_codes);
+    else
+      run(deep, kernel);
+    return kernel;
+  }
+
+  void run(const DeepStudy& deep, results::Kernel& kernel) {
+    const Subject& subject = deep.study.subject;
+    if (!subject.cannot_run.empty()) return kernel.notes.push_back("Not run. " + subject.cannot_run);
     for (const Parameter& parameter : deep.parameters) parameter_names_.push_back(parameter.name);
     for (const std::string& assignment : options_.launch.arguments)
       if (parameter_named(deep.parameters, assignment) != nullptr) used_arguments_.insert(assignment);
+    add_dynamic_facts(deep, options_, kernel);
     // Where only the code was asked about, the static facts are an answer.
     const LaunchSettings& given = options_.launch;
     if (!kernel.unsupported.empty() && report_.incomplete.empty() &&
         (!subject.from_listing || given.grid || given.block || !given.arguments.empty()))
       report_.incomplete = kernel.unsupported;
-    return kernel;
   }
 
   void check_argument_names() const {
@@ -128,14 +136,14 @@ class Analysis {
 }  // namespace
 
 results::Report analyze(const std::vector<std::string>& files, const AnalyzeOptions& options) {
-  return Analysis(options, false).run(files);
+  return Analysis(options, false).report_on(files);
 }
 
 results::Report list_kernels(const std::vector<std::string>& files, const AnalyzeOptions& options) {
   AnalyzeOptions widened = options;
   widened.static_only = true;
   if (widened.arch.empty() && !widened.gpu) widened.arch = "all";
-  return Analysis(widened, true).run(files);
+  return Analysis(widened, true).report_on(files);
 }
 
 ExitStatus analysis_status(const results::Report& report) {

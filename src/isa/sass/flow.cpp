@@ -35,7 +35,7 @@ std::string_view resumed_mark(const Instruction& instruction) {
 }
 
 FlowGraph::FlowGraph(const Code& code)
-    : targets_(code.instructions.size(), kNone), marks_(targets_), block_of_(targets_) {
+    : targets_(code.instructions.size(), kNone), marks_(targets_), open_marks_(targets_), block_of_(targets_) {
   find_targets(code);
   if (code.sm_version < 70) match_marks(code);
   split_blocks(code);
@@ -48,6 +48,10 @@ std::optional<std::uint32_t> FlowGraph::target_of(std::uint32_t instruction) con
 
 std::optional<std::uint32_t> FlowGraph::mark_of(std::uint32_t instruction) const {
   return marks_[instruction] == kNone ? std::nullopt : std::optional(marks_[instruction]);
+}
+
+std::optional<std::uint32_t> FlowGraph::open_mark(std::uint32_t instruction) const {
+  return open_marks_[instruction] == kNone ? std::nullopt : std::optional(open_marks_[instruction]);
 }
 
 std::optional<InstructionRange> FlowGraph::callee_of(std::uint32_t instruction) const {
@@ -99,7 +103,6 @@ void FlowGraph::find_targets(const Code& code) {
 
 // Follows each path with the stack of marks that the hardware would hold.
 void FlowGraph::match_marks(const Code& code) {
-  std::vector<std::uint32_t> below(code.instructions.size(), kNone);  // for a mark, the one under it on the stack
   std::vector<bool> seen(code.instructions.size());
   std::vector<std::pair<std::uint32_t, std::uint32_t>> paths;  // an instruction, and the top mark there
   for (const std::uint32_t entry : entries_) paths.emplace_back(entry, kNone);
@@ -110,15 +113,16 @@ void FlowGraph::match_marks(const Code& code) {
       seen[index] = true;
       const Instruction& instruction = code.instructions[index];
       const Flow flow = opcode(instruction).flow;
-      if (flow == Flow::kMark) below[index] = std::exchange(top, index);
+      open_marks_[index] = top;
+      if (flow == Flow::kMark) top = index;
       if (flow == Flow::kBranch) paths.emplace_back(targets_[index], top);
       if (const std::string_view kind = resumed_mark(instruction); !kind.empty()) {
         std::uint32_t mark = top;
-        while (mark != kNone && code.instructions[mark].mnemonic != kind) mark = below[mark];
+        while (mark != kNone && code.instructions[mark].mnemonic != kind) mark = open_marks_[mark];
         marks_[index] = mark;
         if (mark != kNone) targets_[index] = targets_[mark] == index ? index + 1 : targets_[mark];
         if (targets_[index] >= seen.size()) targets_[index] = kNone;
-        if (mark != kNone) paths.emplace_back(targets_[index], kind == "PCNT" ? mark : below[mark]);
+        if (mark != kNone) paths.emplace_back(targets_[index], kind == "PCNT" ? mark : open_marks_[mark]);
       }
       if (!may_fall_through(instruction)) break;
     }

@@ -40,6 +40,8 @@ class FlowGraph {
   std::optional<std::uint32_t> target_of(std::uint32_t instruction) const;
   // The SSY, PBK or PCNT that one of those answers.
   std::optional<std::uint32_t> mark_of(std::uint32_t instruction) const;
+  // The latest mark that nothing has answered yet, on the way to an instruction.
+  std::optional<std::uint32_t> open_mark(std::uint32_t instruction) const;
   // The code that a call leads to, where that is at hand.
   std::optional<InstructionRange> callee_of(std::uint32_t instruction) const;
   // The first instruction that is not the kernel's own body: a subroutine, or padding.
@@ -52,7 +54,7 @@ class FlowGraph {
   void find_loops();
 
   static constexpr std::uint32_t kNone = ~0U;
-  std::vector<std::uint32_t> targets_, marks_, block_of_;
+  std::vector<std::uint32_t> targets_, marks_, open_marks_, block_of_;
   std::vector<std::vector<std::uint32_t>> indirect_targets_;  // for each indirect branch, in order
   std::vector<std::uint32_t> entries_;                        // of routines, ascending, then the end of the code
   std::uint32_t main_end_ = 0;

@@ -25,7 +25,11 @@ std::string result_in_words(const DeepStudy& deep, std::uint32_t index, const st
   const sass::Polynomial value = deep.values.result(index);
   if (!names.is_nameable(value) || is_disguised_move(deep.study.flow.instruction(index))) return "";
   const std::string words = names.value(value);
-  const bool has_register = meaning.find('R', meaning.find('=')) != std::string::npos;
+  const bool has_register =
+      meaning.find('R', meaning.find('=')) != std::string::npos || value.has([&](sass::Atom atom) {
+        const Parameter* parameter = deep.parameter_of(atom);
+        return parameter != nullptr && parameter->is_pointer;
+      });
   return has_register || (value.terms().size() > 1 && words.find(' ') == std::string::npos)
              ? fmt::format(", which is {}", words)
              : "";

@@ -46,10 +46,8 @@ constexpr Phrase kTypes[] = {{"F16", "half"},  {"BF16", "bfloat16"}, {"F32", "fl
                              {"S32", "int"},   {"U32", "unsigned"},  {"S64", "int64"}, {"U64", "uint64"},
                              {"S16", "int16"}, {"U16", "uint16"},    {"S8", "int8"},   {"U8", "uint8"}};
 constexpr Phrase kRoundings[] = {{"RZ TRUNC", "toward zero"}, {"RM FLOOR", "down"}, {"RP CEIL", "up"}};
-constexpr Text kSpaces[] = {"memory",        "global memory (a generic address)",
-                            "global memory", "local memory",
-                            "shared memory", "constant memory",
-                            "a texture",     "tensor memory"};
+constexpr Text kSpaces[] = {"memory",        "memory",          "global memory", "local memory",
+                            "shared memory", "constant memory", "a texture",     "tensor memory"};
 
 // Forms that the opcode table's one template does not fit. The first that matches applies.
 struct Variant {
@@ -91,7 +89,7 @@ class Meaning {
       const bool is_carry = is_predicate(operand) && at > 0 && is_register(instruction_.operands.front()) &&
                             row_.category == sass::Category::kInteger;
       (is_carry ? carries : targets).push_back(names_.destination(index_, at));
-      if (operand.name == "CC") carries.emplace_back("the carry flag");
+      if (operand.name == "CC") carries.emplace_back("CC");
     }
     std::string words = (targets.empty() ? "" : joined(targets, ", ") + " = ") + tidy(value()) + remarks();
     if (!carries.empty()) words += "; carry to " + listed(carries);

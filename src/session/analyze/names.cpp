@@ -142,7 +142,10 @@ std::string Names::unsigned_source(std::uint32_t instruction, std::size_t at) co
   if (!is_register(operand)) return destination(instruction, at);
   if (operand.index == sass::kZeroRegister) return "0";
   const sass::Polynomial held = with_global_indices(deep_.values.of(instruction, plain), flow_.code().sm_version);
-  return held.as_atom() && is_nameable(held) ? value(held) : destination(instruction, at);
+  const bool is_literal = !held.has([](Atom) { return true; }) &&
+                          flow_.row(instruction).category <= sass::Category::kLogic &&
+                          register_count(flow_.instruction(instruction), at, flow_.code().sm_version) == 1;
+  return is_literal || (held.as_atom() && is_nameable(held)) ? value(held) : destination(instruction, at);
 }
 
 std::string Names::source(std::uint32_t instruction, std::size_t at) const {

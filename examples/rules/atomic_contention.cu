@@ -26,5 +26,5 @@ int main() {
   float *x = device_array<float>(n, [](size_t) { return 1.0f; }), *total = device_array<float>(1);
   sum_by_thread<<<n / 1024, 1024>>>(x, total);
   sum_by_block<<<n / 1024, 1024>>>(x, total);
-  print_status();
+  return print_status();
 }

@@ -23,5 +23,5 @@ int main() {
   float *in = device_array<float>(n * n), *out = device_array<float>(n * n);
   transpose_square_tile<<<dim3(n / 32, n / 32), dim3(32, 8)>>>(in, out, n);
   transpose_padded_tile<<<dim3(n / 32, n / 32), dim3(32, 8)>>>(in, out, n);
-  print_status();
+  return print_status();
 }

@@ -27,5 +27,5 @@ int main() {
   float* x = device_array<float>(n);
   choose_by_thread<<<n / 256, 256>>>(x, 256);
   choose_by_warp<<<n / 256, 256>>>(x, 256);
-  print_status();
+  return print_status();
 }

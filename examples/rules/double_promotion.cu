@@ -21,5 +21,5 @@ int main() {
   float* x = device_array<float>(n);
   relax_promoted<<<n / 256, 256>>>(x, 64);
   relax_in_float<<<n / 256, 256>>>(x, 64);
-  print_status();
+  return print_status();
 }

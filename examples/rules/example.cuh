@@ -20,7 +20,10 @@ T* device_array(size_t count) {
   return device_array<T>(count, [](size_t) { return T{}; });
 }
 
-inline void print_status() {
-  cudaError_t launch = cudaGetLastError();
-  std::printf("%s\n", cudaGetErrorName(launch != cudaSuccess ? launch : cudaDeviceSynchronize()));
+// Prints how the last launch went, and gives the program's exit status.
+inline int print_status() {
+  cudaError_t status = cudaGetLastError();
+  if (status == cudaSuccess) status = cudaDeviceSynchronize();
+  std::printf("%s\n", cudaGetErrorName(status));
+  return status != cudaSuccess;
 }

@@ -16,5 +16,5 @@ int main() {
   clear_in_one_block<<<1, n>>>(x);
   print_status();
   clear_in_many_blocks<<<n / 256, 256>>>(x);
-  print_status();
+  return print_status();
 }

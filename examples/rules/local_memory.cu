@@ -28,5 +28,5 @@ int main() {
   float* samples = device_array<float>(n);
   echo_indexed<<<n / 256, 256>>>(samples, 64);
   echo_unrolled<<<n / 256, 256>>>(samples, 64);
-  print_status();
+  return print_status();
 }

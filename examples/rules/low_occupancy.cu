@@ -23,5 +23,5 @@ int main() {
   float *in = device_array<float>(n), *out = device_array<float>(n);
   reverse_oversized<<<n / 256, 256>>>(in, out);
   reverse_fitted<<<n / 256, 256>>>(in, out);
-  print_status();
+  return print_status();
 }

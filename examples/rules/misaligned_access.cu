@@ -16,7 +16,7 @@ int main() {
   float *x = device_array<float>(129), *sums = device_array<float>(32);
   sum_quads_by_element<<<1, 32>>>(x + 1, sums);
   sum_quads_cast<<<1, 32>>>(x + 1, sums);
-  print_status();
+  return print_status();
 }
 
 // prints: cudaErrorMisalignedAddress

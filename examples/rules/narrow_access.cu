@@ -23,5 +23,5 @@ int main() {
   AlignedColour *in = device_array<AlignedColour>(n), *out = device_array<AlignedColour>(n);
   copy_by_floats<<<n / 256, 256>>>(in, out);
   copy_whole<<<n / 256, 256>>>(in, out);
-  print_status();
+  return print_status();
 }

@@ -16,5 +16,5 @@ int main() {
   float* x = device_array<float>(n);
   fill_unchecked<<<(n + 255) / 256, 256>>>(x, n);
   fill_checked<<<(n + 255) / 256, 256>>>(x, n);
-  print_status();
+  return print_status();
 }

@@ -22,5 +22,5 @@ int main() {
   float* x = device_array<float>(n);
   settle_big_blocks<<<n / 1024, 1024>>>(x, 4096);
   settle_small_blocks<<<n / 128, 128>>>(x, 4096);
-  print_status();
+  return print_status();
 }

@@ -19,5 +19,5 @@ int main() {
   float* x = device_array<float>(256);
   reverse_racing<<<1, 256>>>(x);
   reverse_after_barrier<<<1, 256>>>(x);
-  print_status();
+  return print_status();
 }

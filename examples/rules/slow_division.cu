@@ -21,5 +21,5 @@ int main() {
   float* x = device_array<float>(n, [](size_t i) { return 1.0f + i % 7; });
   spread_by_division<<<n / 256, 256>>>(x, 3.0f, 64);
   spread_by_reciprocal<<<n / 256, 256>>>(x, 1 / 3.0f, 64);
-  print_status();
+  return print_status();
 }

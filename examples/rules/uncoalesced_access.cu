@@ -21,5 +21,5 @@ int main() {
   float* weights = device_array<float>(n);
   weigh_structs<<<n / 256, 256>>>(device_array<Particle>(n), weights);
   weigh_arrays<<<n / 256, 256>>>(device_array<float>(n), weights);
-  print_status();
+  return print_status();
 }

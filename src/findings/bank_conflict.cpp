@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/wording.hpp"
+#include "exec/memory/footprint.hpp"
 #include "findings/rules.hpp"
 #include "measure/patterns/pattern.hpp"
 
@@ -16,18 +17,17 @@ using measure::Shape;
 constexpr exec::Space kShared = exec::Space::kShared;
 constexpr std::uint32_t kBanks = 32, kBankBytes = 4, kPassBytes = kBanks * kBankBytes;
 
-// Whether each part of the warp would take one pass, with `padding` bytes after every `pitch`.
+// Whether no lanes would meet in a bank with `padding` bytes after every `pitch`.
 bool is_cured(const Request& request, std::uint64_t pitch, std::uint64_t padding) {
-  const std::uint32_t lanes_per_pass = kPassBytes / std::max(request.bytes, kBankBytes);
   const std::uint64_t start = request.lowest_address();
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> word_in_bank;
-  bool cured = true;
+  exec::Lanes padded{};
   exec::for_each_lane(request.lanes, [&](std::uint32_t lane) {
     const std::uint64_t address = request.addresses[lane];
-    const std::uint64_t word = (address + (address - start) / pitch * padding) / kBankBytes;
-    cured &= word_in_bank.try_emplace({lane / lanes_per_pass, word % kBanks}, word).first->second == word;
+    padded[lane] = static_cast<std::uint32_t>(address + (address - start) / pitch * padding);
   });
-  return cured;
+  const exec::Banking banking = request.kind == exec::AccessKind::kLoad ? exec::Banking::kLoad : exec::Banking::kStore;
+  const auto [passes, ideal] = shared_wavefronts(padded, request.lanes, request.bytes, banking);
+  return passes <= ideal;
 }
 
 std::optional<std::uint64_t> smallest_padding(const Request& request, std::uint64_t pitch) {

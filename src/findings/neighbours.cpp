@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "measure/patterns/pattern.hpp"
+#include "exec/memory/footprint.hpp"
 
 namespace lanewise::findings {
 
 Instructions wasteful_global_accesses(const Observation& seen) {
   return seen.select([&](std::uint32_t index) {
     const exec::Traffic& traffic = seen.counts(index).in(exec::Space::kGlobal);
-    const std::uint64_t needed = std::max(traffic.ideal, traffic.bytes / measure::kSectorBytes);
+    const std::uint64_t needed = std::max(traffic.ideal, traffic.bytes / exec::kSectorBytes);
     return traffic.requests != 0 && 5 * traffic.transactions >= 6 * needed;
   });
 }

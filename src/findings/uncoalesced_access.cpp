@@ -11,7 +11,7 @@
 namespace lanewise::findings {
 namespace {
 
-using measure::kSectorBytes;
+using exec::kSectorBytes;
 using measure::Pattern;
 using measure::Request;
 using measure::Shape;

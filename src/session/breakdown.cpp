@@ -37,8 +37,7 @@ results::Figures figures_of(const InstructionWork& work, const exec::Instruction
 }
 
 results::AccessSample sample_of(std::uint32_t instruction, const measure::Request& request) {
-  constexpr std::uint64_t kLineBytes = 128;
-  const std::uint64_t origin = request.lowest_address() / kLineBytes * kLineBytes;
+  const std::uint64_t origin = request.lowest_address() / exec::kLineBytes * exec::kLineBytes;
   results::AccessSample sample{instruction, request.space == Space::kShared ? "shared" : "global", request.bytes,
                                describe(pattern_of(request)), std::vector<std::int64_t>(exec::kWarpSize, -1)};
   exec::for_each_lane(request.lanes, [&](std::uint32_t lane) {

@@ -52,7 +52,7 @@ Pattern pattern_of(const Request& request) {
   std::vector<std::uint64_t> distinct = addresses;
   std::ranges::sort(distinct);
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  const auto offset = static_cast<std::uint32_t>(distinct.front() % kSectorBytes);
+  const auto offset = static_cast<std::uint32_t>(distinct.front() % exec::kSectorBytes);
 
   if (distinct.size() == 1) return {Shape::kUniform, 0, 0, 0, offset};
   if (distinct.back() - distinct.front() == (distinct.size() - 1) * request.bytes)

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include "exec/memory/footprint.hpp"
 #include "measure/patterns/access_sampler.hpp"
 
 namespace lanewise::measure {
-
-inline constexpr std::uint32_t kSectorBytes = 32;
 
 enum class Shape : std::uint8_t {
   kUniform,     // one address for all lanes

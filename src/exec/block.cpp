@@ -110,7 +110,9 @@ void Block::run_slice(WarpState& warp) {
   const std::uint64_t before = warp.executed;
   warp.budget = kWarpSlice;
   warp.polls.waiting = false;
+  const bool woke_in_vain = std::exchange(warp.woke_in_vain, false);
   worker_->run(warp);
+  if (woke_in_vain && warp.wake != nullptr) warp.poll(warp.paths.pc);
   executed_ += warp.executed - before;
   if (warp.paths.alive == 0) return retire(warp);
   if (warp.paths.active == 0 && warp.paths.all_at_barrier()) arrive(warp);
@@ -190,7 +192,7 @@ void Block::release_if_complete(std::uint32_t number) {
     warps_[at].barrier_voters = barrier.voters;
     warps_[at].paths.leave_barrier();
   });
-  notify(BlockObserver::kBarriers,
+  notify(number < kNamedBarriers ? BlockObserver::kBarriers : 0U,
          [&](BlockObserver& observer) { observer.barrier_released(number, barrier.members); });
   barrier = {};
 }

@@ -62,7 +62,10 @@ struct WarpState : Warp {
   // While set, the warp sleeps. Gives true once it may go on; with `timed_out`, nothing else in its cluster can.
   bool (*wake)(WarpState& warp, bool timed_out) = nullptr;
   const Op* sleeping_at = nullptr;
-  void sleep(const Op& op, decltype(wake) until) {
+  LaneMask sleeping_lanes = 0;
+  bool woke_in_vain = false;
+  void sleep(const Op& op, LaneMask lanes, decltype(wake) until) {
+    sleeping_lanes = lanes;
     sleeping_at = &op;
     wake = until;
     budget = 0;
@@ -77,6 +80,9 @@ struct WarpState : Warp {
 inline WarpState& state(Warp& warp) { return static_cast<WarpState&>(warp); }
 
 struct BlockAborted {};
+
+// After those that a program can name, each warpgroup has one of its own.
+inline constexpr std::uint32_t kNamedBarriers = 16;
 
 // Ordered from most to least lively.
 enum class Headway { kMade, kWaiting, kStuck, kDeadlocked, kFinished };
@@ -127,7 +133,7 @@ class Block {
   std::vector<WarpState> warps_;
   std::uint32_t living_warps_ = 0;
   std::uint64_t executed_ = 0;
-  std::array<Barrier, 16> barriers_{};
+  std::array<Barrier, kNamedBarriers + 8> barriers_{};
   std::vector<Lanes> shared_;
   std::size_t shared_bytes_ = 0;
 };

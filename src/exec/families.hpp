@@ -19,6 +19,8 @@ Rules special_register_rules();
 Rules load_store_rules();
 Rules constant_rules();
 Rules atomic_rules();
+Rules mbarrier_rules();
+Rules bulk_copy_rules();
 Rules cooperative_copy_rules();
 
 // to[0] = (from[0] ^ k[0]) + k[1]

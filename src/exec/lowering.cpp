@@ -104,7 +104,7 @@ Slot Lowering::constant64(std::uint64_t value) {
 
 Slot Lowering::temporary(int words) {
   temporaries_ += words;
-  if (temporaries_ > kTemporaries) refuse("a form that needs so many temporaries");
+  if (temporaries_ > kTemporaries - 2) refuse("a form that needs so many temporaries");
   return word(kFirstTemporary, temporaries_ - words);
 }
 

@@ -70,6 +70,10 @@ class BlockObserver {
   virtual void barrier_released(std::uint32_t /*barrier*/, std::uint32_t /*warps*/) {}
   // kBarriers: `lanes` have met at __syncwarp or at a warp-wide operation.
   virtual void lanes_synchronised(std::uint32_t /*warp*/, LaneMask /*lanes*/) {}
+  // kBarriers: an arrival, or a copy's bytes, at the mbarrier at a shared address; and a wait on it that succeeds.
+  virtual void mbarrier_signalled(std::uint32_t /*warp*/, std::uint32_t /*instruction*/, std::uint32_t /*address*/,
+                                  bool /*completes_phase*/) {}
+  virtual void mbarrier_passed(std::uint32_t /*warp*/, std::uint32_t /*instruction*/, std::uint32_t /*address*/) {}
   // kSteps: around each instruction, with the lanes whose guard is true. This takes the executor off its fast path.
   virtual void before(std::uint32_t /*instruction*/, Warp& /*warp*/, LaneMask /*lanes*/) {}
   virtual void after(std::uint32_t /*instruction*/, Warp& /*warp*/, LaneMask /*lanes*/) {}

@@ -18,7 +18,7 @@ constexpr Slot word(Slot first, int index) { return first + index * static_cast<
 
 // A warp's registers, in order.
 inline constexpr int kWidestOperand = 8;
-inline constexpr int kTemporaries = 24;
+inline constexpr int kTemporaries = 26;  // the last two hold what RPCMOV saves
 inline constexpr int kUniformRegisters = 128;
 inline constexpr Slot kDiscard = 0;  // where writes to RZ go
 inline constexpr Slot kFirstTemporary = word(kDiscard, kWidestOperand);

@@ -25,7 +25,7 @@ RuleTable all_rules() {
   families.insert(families.end(),
                   {add_rules(), multiply_rules(), logic_rules(), compare_rules(), bit_field_rules(), predicate_rules(),
                    flow_rules(), barrier_rules(), collective_rules(), special_register_rules(), load_store_rules(),
-                   constant_rules(), atomic_rules(), cooperative_copy_rules()});
+                   constant_rules(), atomic_rules(), cooperative_copy_rules(), mbarrier_rules(), bulk_copy_rules()});
   RuleTable table;
   for (const Rules rules : families)
     for (const Rule& rule : rules) table.emplace(rule.mnemonic, rule.lower);

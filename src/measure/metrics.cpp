@@ -47,10 +47,11 @@ Totals add_up(const sass::Code& code, const Execution& execution) {
     totals.executed += counts.executed;
     totals.active_lanes += counts.active_lanes;
     totals.enabled_lanes += counts.enabled_lanes;
-    for (std::size_t space = 0; space < counts.traffic.size(); ++space)
+    const std::string& mnemonic = code.instructions[at].mnemonic;
+    const bool by_copy_engine = mnemonic[0] == 'U';  // whose traffic these metrics leave out
+    for (std::size_t space = 0; space < counts.traffic.size() && !by_copy_engine; ++space)
       exec::add(totals.traffic[space][static_cast<std::size_t>(counts.traffic[space].kind)], counts.traffic[space]);
 
-    const std::string& mnemonic = code.instructions[at].mnemonic;
     const std::size_t precision = std::string_view("FDH").find(mnemonic[0]);
     if (precision == std::string_view::npos) continue;
     if (const sass::Arithmetic arithmetic = sass::opcode(mnemonic).arithmetic; arithmetic != sass::Arithmetic::kNone)

@@ -47,6 +47,19 @@ void lower_bar(Lowering& in) {
                    .k = {mode != 1 ? 1U : 0U, mode == 2 ? 1U : 0U, needs_every_vote ? 1U : 0U}});
 }
 
+// Each warp does its share of a product at once, so the product is complete when all four have come this far.
+void lower_warpgroup(Lowering& in) {
+  in.ignore({"ARRIVE", "LE"});
+  while (in.operands_left() > 0) in.next();
+  if (!in.take_one_of({"DEPBAR", "WAIT"})) return;
+  in.emit_control({.run = [](const Op&, Warp& values, LaneMask lanes) {
+    if (lanes == 0) return;
+    WarpState& warp = state(values);
+    warp.arrival = {.barrier = kNamedBarriers + warp.index / 4, .threads = 4 * kWarpSize};
+    warp.paths.wait_at_barrier();
+  }});
+}
+
 void lower_b2r(Lowering& in) {
   if (!in.take("RESULT")) in.refuse("reading a barrier's state");
   in.emit({.run = per_lane([](Lane lane) {
@@ -74,8 +87,9 @@ void lower_cluster_arrive(Lowering& in) {
 void lower_cluster_wait(Lowering& in) {
   in.emit_control({.run = [](const Op& op, Warp& warp, LaneMask lanes) {
     if (lanes == 0) return;
-    state(warp).sleep(
-        op, [](WarpState& sleeper, bool) { return sleeper.cluster_phase <= sleeper.block->cluster->barrier_phase; });
+    state(warp).sleep(op, lanes, [](WarpState& sleeper, bool) {
+      return sleeper.cluster_phase <= sleeper.block->cluster->barrier_phase;
+    });
   }});
 }
 
@@ -107,6 +121,8 @@ Rules barrier_rules() {
   static constexpr Rule kRules[] = {
       {"BAR", lower_bar},
       {"B2R", lower_b2r},
+      {"WARPGROUP", lower_warpgroup},
+      {"WARPGROUPSET", lower_to_nothing},
       {"UCGABAR_ARV", lower_cluster_arrive},
       {"UCGABAR_WAIT", lower_cluster_wait},
       {"MEMBAR", lower_membar},

@@ -55,6 +55,10 @@ void Paths::exit(LaneMask lanes) {
   if (active == 0 && count_ != 0) switch_path();
 }
 
+bool Paths::others_can_run() const {
+  return lanes_where([](const Path& path) { return path.wait <= Wait::kYielded; }) != 0;
+}
+
 void Paths::yield() {
   if (count_ != 0) park(Wait::kYielded);
 }

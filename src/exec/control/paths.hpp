@@ -16,7 +16,7 @@ class Paths {
   std::array<LaneMask, 16> convergence{};  // B0 to B15: the lanes that each one waits for
 
   void start(LaneMask lanes);
-  bool converged() const { return count_ == 0; }
+  bool others_can_run() const;
 
   // Sends `lanes` to `target`, and the other active lanes to `otherwise`.
   void branch(LaneMask lanes, std::uint32_t target, std::uint32_t otherwise);

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "exec/async/mbarrier.hpp"
 #include "exec/families.hpp"
 #include "exec/memory/atomic_operation.hpp"
 #include "exec/program_builder.hpp"
@@ -177,6 +178,7 @@ void lower_swap(Lowering& in, std::optional<Space> space, Swap::Mode mode) {
 
 void lower_atomic(Lowering& in, std::optional<Space> space, AccessKind kind) {
   take_ordering(in);
+  if (in.take("ARRIVE")) return lower_ampere_arrive(in);
   if (const auto mode = in.take_one_of({"CAS", "CAST"})) return lower_swap(in, space, static_cast<Swap::Mode>(*mode));
   if (in.instruction().has("128") && in.take("EXCH")) return lower_swap(in, space, Swap::kAlways);
 

@@ -107,10 +107,10 @@ struct Spelling {
   std::uint32_t elements = 1;
 };
 constexpr Spelling kSpellings[] = {
-    {"32", "U32"},       {"U32", "U32"},     {"S32", "S32"},        {"64", "U64"},
-    {"U64", "U64"},      {"S64", "S64"},     {"F32", "F32"},        {"F32x2", "F32", 2},
-    {"F32x4", "F32", 4}, {"F64", "F64"},     {"F16x2", "F16"},      {"F16x4", "F16", 2},
-    {"F16x8", "F16", 4}, {"BF16x2", "BF16"}, {"BF16x4", "BF16", 2}, {"BF16x8", "BF16", 4}};
+    {"32", "U32"},      {"U32", "U32"},        {"S32", "S32"},       {"64", "U64"},       {"U64", "U64"},
+    {"S64", "S64"},     {"F32", "F32"},        {"F32x2", "F32", 2},  {"F32x4", "F32", 4}, {"F64", "F64"},
+    {"F16", "F16"},     {"BF16", "BF16"},      {"F16x2", "F16"},     {"F16x4", "F16", 2}, {"F16x8", "F16", 4},
+    {"BF16x2", "BF16"}, {"BF16x4", "BF16", 2}, {"BF16x8", "BF16", 4}};
 
 }  // namespace
 
@@ -119,13 +119,18 @@ AtomicForm take_atomic_form(Lowering& in) {
   const auto* written = std::find_if(std::begin(kSpellings), std::end(kSpellings),
                                      [&](const Spelling& one) { return in.take(one.modifier); });
   const Spelling spelling = written == std::end(kSpellings) ? kSpellings[0] : *written;
-  const std::string_view unsigned_type = spelling.type == "S32"   ? "U32"
-                                         : spelling.type == "S64" ? "U64"
-                                                                  : spelling.type;
-  for (const std::string_view type : {spelling.type, unsigned_type})
-    for (std::uint32_t index = 0; index < std::size(kRows); ++index)
-      if (kRows[index].type == type && in.take(kRows[index].name)) return {index, spelling.elements};
+  for (const std::string& modifier : in.instruction().modifiers)
+    if (const auto found = find_atomic_operation(modifier, spelling.type); found && in.take(modifier))
+      return {*found, spelling.elements};
   in.refuse("this atomic operation");
+}
+
+std::optional<std::uint32_t> find_atomic_operation(std::string_view name, std::string_view type) {
+  const std::string_view unsigned_type = type == "S32" ? "U32" : type == "S64" ? "U64" : type;
+  for (const std::string_view wanted : {type, unsigned_type})
+    for (std::uint32_t index = 0; index < std::size(kRows); ++index)
+      if (kRows[index].type == wanted && kRows[index].name == name) return index;
+  return std::nullopt;
 }
 
 const AtomicOperation& atomic_operation(std::uint32_t index) { return kRows[index].operation; }

@@ -23,6 +23,7 @@ struct AtomicForm {
 
 // Takes the modifiers that name the operation and its type.
 AtomicForm take_atomic_form(Lowering& in);
+std::optional<std::uint32_t> find_atomic_operation(std::string_view name, std::string_view type);  // "ADD", "F32"
 const AtomicOperation& atomic_operation(std::uint32_t index);
 
 }  // namespace lanewise::exec

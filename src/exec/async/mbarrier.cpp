@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <utility>
 
 #include "exec/families.hpp"
 #include "exec/memory/address.hpp"

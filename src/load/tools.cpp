@@ -19,8 +19,9 @@ CudaTool::CudaTool(const std::string& name) {
     return;
   }
   // ./run puts a tool beside the build folder only where the machine's own is missing or too old.
-  const std::string folders = fmt::format("{}/../.tools/bin:{}:{}/bin:/usr/local/cuda/bin", installation_root(),
-                                          environment_variable("PATH"), environment_variable("CUDA_HOME"));
+  const std::string folders =
+      fmt::format("{}/../.tools/nvidia/cu13/bin:{}:{}/bin:/usr/local/cuda/bin", installation_root(),
+                  environment_variable("PATH"), environment_variable("CUDA_HOME"));
   path_ = find_executable(name, folders).value_or("");
   if (path_.empty())
     throw bad_input(

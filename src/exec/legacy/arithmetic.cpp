@@ -129,8 +129,11 @@ void lower_xmad(Lowering& in) {
   const Addend product = computed(in, op);
   op.run = per_lane([](Lane lane) {
     const std::uint32_t c = lane.from(2);
-    const std::int64_t x = kHalf(lane, 0), y = kHalf(lane, 1);
-    const std::uint32_t negatives = x == 0 || y == 0 ? 0 : (x < 0 ? 1 : 0) + (y < 0 ? 1 : 0);
+    // .CSFU makes up for those cross products of a signed multiply that were negative, and were added as unsigned.
+    const auto is_negative_cross = [&](int at) {
+      return kHalf(lane, at) < 0 && (lane.from(1 - at) & 0xffff) != 0 ? 1U : 0U;
+    };
+    const std::uint32_t negatives = is_negative_cross(0) + is_negative_cross(1);
     const std::uint32_t terms[] = {c, c & 0xffff, c >> 16, c - (negatives << 16), c + (lane.from(1) << 16)};
     lane.set(terms[lane.k(kMode)]);
   });

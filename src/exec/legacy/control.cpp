@@ -14,9 +14,15 @@ namespace {
 
 enum Field { kBarrier, kOpenBarriers, kStaysOpen };
 
-std::uint32_t barrier_at(const Rewrite& old, std::uint32_t depth) {
+sass::Operand literal(std::uint32_t value) { return {.kind = sass::OperandKind::kInteger, .integer = value}; }
+
+sass::Operand link_of(const Translator::Routine& routine) {
+  return {.kind = sass::OperandKind::kUniformRegister, .index = routine.link};
+}
+
+sass::Operand barrier_at(const Rewrite& old, std::uint32_t depth) {
   if (depth >= Paths().convergence.size()) old.refuse("control flow that is nested so deep");
-  return depth;
+  return literal(depth);
 }
 
 void push(const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.convergence[op.k[kBarrier]] = lanes; }
@@ -34,18 +40,18 @@ void pop(const Op& op, Warp& warp, LaneMask lanes) {
   if (op.k[kStaysOpen] != 0) paths.convergence[op.k[kBarrier]] = members;
 }
 
-void emit_pop(Rewrite& old, const sass::Operand& place, std::uint32_t depth, bool stays_open) {
-  const std::uint32_t open = barrier_at(old, old.translator.depth_at(old.index()));
-  old.instruction.modifiers.clear();
-  old.instruction.operands = {place};
-  old.apply([&](Lowering& in) {
-    in.emit_control({.run = pop, .from = {in.source()}, .k = {barrier_at(old, depth), open, stays_open}});
-  });
+void emit_push(Rewrite& old, std::uint32_t depth) {
+  old.instruction.operands = {barrier_at(old, depth)};
+  old.apply([](Lowering& in) { in.emit({.run = push, .k = {in.immediate()}}); });
 }
 
-sass::Operand literal(std::uint32_t value) { return {.kind = sass::OperandKind::kInteger, .integer = value}; }
-sass::Operand link_of(const Translator::Routine& routine) {
-  return {.kind = sass::OperandKind::kUniformRegister, .index = routine.link};
+void emit_pop(Rewrite& old, const sass::Operand& place, std::uint32_t depth, bool stays_open) {
+  old.instruction.modifiers.clear();
+  old.instruction.operands = {place, barrier_at(old, depth), barrier_at(old, old.translator.depth_at(old.index())),
+                              literal(stays_open ? 1 : 0)};
+  old.apply([](Lowering& in) {
+    in.emit_control({.run = pop, .from = {in.source()}, .k = {in.immediate(), in.immediate(), in.immediate()}});
+  });
 }
 
 void refuse_condition_code(Rewrite& old) {
@@ -54,23 +60,15 @@ void refuse_condition_code(Rewrite& old) {
     old.refuse("a test of the condition code");
 }
 
-void rewrite_mark(Rewrite& old) {
-  old.apply([&](Lowering& in) {
-    in.next();
-    in.emit({.run = push, .k = {barrier_at(old, old.translator.depth_at(old.index()))}});
-  });
-}
-
 void rewrite_call(Rewrite& old) {
   const auto callee = old.translator.flow().target_of(old.index());
   if (!callee || *callee <= old.index()) old.refuse("a recursive call, or one out of the code at hand,");
   const Translator::Routine& routine = old.translator.routine_of(*callee);
   const sass::Operand target = old.operand(0);
   old.take("NOINC");
-  old.instruction.operands = {link_of(routine), literal(old.index() + 1), target};
+  old.instruction.operands = {link_of(routine), literal(old.index() + 1)};
   old.become("MOV A, B");
-  old.instruction.operands.clear();
-  old.apply([&](Lowering& in) { in.emit({.run = push, .k = {barrier_at(old, routine.depth - 1)}}); });
+  emit_push(old, routine.depth - 1);
   old.instruction.operands = {target};
   old.become("BRA A");
 }
@@ -106,7 +104,7 @@ void resume_at_mark(Rewrite& old) {
 
 RewriteRules control_rewrites() {
   static constexpr RewriteRule kRules[] = {
-      {"SSY PBK PCNT", rewrite_mark},
+      {"SSY PBK PCNT", [](Rewrite& old) { emit_push(old, old.translator.depth_at(old.index())); }},
       {"SYNC BRK CONT", [](Rewrite& old) { refuse_condition_code(old), resume_at_mark(old); }},
       {"CAL", rewrite_call},
       {"RET", rewrite_return},

@@ -99,10 +99,8 @@ void Rewrite::lower(const sass::Instruction& modern) const {
   translator.lower_modern(in);
 }
 
-void Rewrite::apply(const std::function<void(Lowering&)>& rule) const {
-  Lowering in(original_.builder(), index(), instruction);
-  rule(in);
-  in.apply([](Lowering&) {}, false);
+void Rewrite::apply(void (*rule)(Lowering&)) const {
+  Lowering(original_.builder(), index(), instruction).apply(rule, false);
 }
 
 }  // namespace lanewise::exec::legacy

@@ -63,7 +63,7 @@ class Rewrite {
   // Lowers a Volta instruction under the same guard. In `text`, A stands for the first operand, B for the next, ...
   void become(std::string_view text) const;
   // Lowers `instruction` by a rule of its own.
-  void apply(const std::function<void(Lowering&)>& rule) const;
+  void apply(void (*rule)(Lowering&)) const;
 
   [[noreturn]] void refuse(std::string_view what) const { original_.refuse(what); }
 

@@ -39,8 +39,10 @@ std::optional<Contention> contention_at(const Observation& seen, std::uint32_t i
     if (space == exec::Space::kShared) {
       // Shared memory counts a warp's increments of one word in one pass.
       const exec::Traffic& traffic = counts.in(space);
-      const bool serialised = traffic.transactions >= kCrowd * traffic.requests || seen.instruction(index).has("SPIN");
-      if (serialised && contention.crowd >= kCrowd) return contention;
+      const bool spins = seen.instruction(index).has("SPIN");
+      // In a retry loop, n lanes at one address make (n + 1) / 2 attempts for each success.
+      if (spins) contention.crowd = 2.0 * counts.enabled_lanes / traffic.lanes - 1;
+      if ((spins || traffic.transactions >= kCrowd * traffic.requests) && contention.crowd >= kCrowd) return contention;
       continue;
     }
     contention.aggregated = is_aggregated(seen, index);
@@ -49,6 +51,17 @@ std::optional<Contention> contention_at(const Observation& seen, std::uint32_t i
     if (contention.block_updates > 1.01 || (contention.crowd >= kCrowd && counts.executed > 1)) return contention;
   }
   return std::nullopt;
+}
+
+// Without contention, the loop around a compare-and-swap runs once.
+void add_retry_loop(const Observation& seen, std::uint32_t atomic, Instructions& loop) {
+  if (!seen.instruction(atomic).has("SPIN")) return;
+  const auto in_loop = [&](std::uint32_t index) {
+    return seen.counts(index).active_lanes == seen.counts(atomic).active_lanes;
+  };
+  std::uint32_t first = atomic;
+  while (first > 0 && in_loop(first - 1)) --first;
+  for (; first < seen.execution.counts.size() && in_loop(first); ++first) loop.push_back(first);
 }
 
 std::string evidence_of(const Contention& contention, std::uint64_t updates) {
@@ -74,6 +87,8 @@ Flaws atomic_contention(const Observation& seen) {
     // Lanes that meet are a flaw in themselves. Warps that meet are one where it costs, and the author who has
     // already left the atomic to one lane is told only of a large gain.
     const bool one_lane = traffic.lanes == traffic.requests;
+    measure::WhatIf remedy{.uncontended = line};
+    for (const std::uint32_t index : line) add_retry_loop(seen, index, remedy.converged);
     flaws.push_back(
         {.instructions = line,
          .evidence = evidence_of(contention, traffic.lanes),
@@ -81,7 +96,7 @@ Flaws atomic_contention(const Observation& seen) {
                     ? "Combine the warp's values first with shuffles, or keep several copies of the counters."
                     : "Accumulate within each block first, in shared memory or with shuffles, then make one "
                       "atomic for each block and address.",
-         .remedy = measure::WhatIf{.uncontended = line},
+         .remedy = std::move(remedy),
          .weight = static_cast<double>(traffic.lanes),
          .needed_speedup = contention.crowd >= kCrowd ? 0
                            : one_lane                 ? 2

@@ -43,7 +43,8 @@ std::string cure(const measure::SampledRequests& sampled) {
   const std::uint64_t pitch = std::max(pattern.stride, pattern.row_pitch);
   // A tree's stride changes from step to step, and is no array's row.
   const bool steady = std::ranges::all_of(sampled.requests, [&](const Request& other) {
-    return other.lanes != request.lanes || pattern_of(other).stride == pattern.stride;
+    const Pattern own = pattern_of(other);
+    return own.shape != Shape::kStrided || own.stride == pattern.stride;
   });
   if (const auto padding = steady && pitch >= kPassBytes / 4 ? smallest_padding(request, pitch) : std::nullopt)
     return fmt::format("Pad each row of {} bytes by {}: for {}-byte elements, [{}] becomes [{}].", pitch, *padding,

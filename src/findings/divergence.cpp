@@ -10,8 +10,10 @@
 namespace lanewise::findings {
 namespace {
 
-// Of the launch's instructions. Guards at the edge of the data and one-lane epilogues stay well below it.
-constexpr double kWastedShare = 0.15;
+// Of the launch's instructions. Guards at the edge of the data stay well below it.
+constexpr double kWastedShare = 0.1;
+// One lane that finishes a warp's work in so few instructions is the usual end of a reduction.
+constexpr double kShortEpilogue = 40;
 
 // A stretch of code at whose end the lanes that entered it meet again, without the stretches nested in it.
 struct Region {
@@ -111,7 +113,7 @@ Flaws divergence(const Observation& seen) {
       lanes += seen.counts(index).active_lanes;
     }
     const double share = wasted / seen.total_executed();
-    if (share < kWastedShare || splits < 2) continue;
+    if (share < kWastedShare || splits < 2 || (lanes < 1.5 * executed && executed < kShortEpilogue * splits)) continue;
     flaws.push_back({line,
                      fmt::format("Warps split here, and go on with {} of 32 lanes active. Full warps would run {} "
                                  "fewer instructions in all.",

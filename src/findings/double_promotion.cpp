@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/scan.hpp"
 #include "base/wording.hpp"
 #include "findings/rules.hpp"
 #include "isa/sass/properties.hpp"
@@ -17,22 +18,41 @@ Step step_of(const sass::Instruction& instruction) {
   if (opcode.category == sass::Category::kFp64) return Step::kCompute;
   if (opcode.category != sass::Category::kConversion) return Step::kOther;
   const auto [to, from] = sass::conversion_types(instruction);
-  if (to == "F64") return from == "F32" ? Step::kWiden : from == "F64" ? Step::kCompute : Step::kOther;
+  if (to == "F64") return from == "F64" ? Step::kCompute : Step::kWiden;
   return from == "F64" ? Step::kNarrow : Step::kOther;
 }
 
-// The first line of the statement that an instruction belongs to.
+// Between float and double, where the other conversions are of integers.
+bool converts_float(const sass::Instruction& instruction) {
+  return instruction.mnemonic == "F2F" && step_of(instruction) != Step::kOther &&
+         step_of(instruction) != Step::kCompute;
+}
+
+std::string_view code_at(const Observation& seen, const SourceLine& where) {
+  const std::string_view text = seen.listing.source_text(where);
+  return scan::trimmed(text.substr(0, std::min(text.find("//"), text.find("/*"))));
+}
+
+bool says_double(std::string_view code) {
+  while (!code.empty()) {
+    if (scan::take_while(code, scan::is_word) == "double") return true;
+    scan::take_while(code, [](char c) { return !scan::is_word(c); });
+  }
+  return false;
+}
+
+// The first line of the statement that an instruction belongs to: a line that is broken at an operator goes on.
 SourceLine statement_of(const Observation& seen, std::uint32_t index) {
   SourceLine where = seen.listing.line_of(index);
-  for (;; --where.line) {
-    std::string_view above = seen.listing.source_text({where.file, where.line - 1});
-    above = above.substr(0, above.find("//"));
-    const std::size_t last = above.find_last_not_of(" \t");
-    const bool continues = (last != std::string_view::npos &&
-                            std::string_view("+-*/=(,?").find(above[last]) != above.npos && !above.ends_with("*/")) ||
-                           seen.listing.source_text(where).find_first_of("+-*/?:") == 0;
-    if (!continues || where.line <= 1) return where;
+  for (; where.line > 1; --where.line) {
+    const std::string_view above = code_at(seen, {where.file, where.line - 1});
+    if (above.empty() || std::string_view(";{})").find(above.back()) != std::string_view::npos) {
+      if (!above.ends_with(')') || code_at(seen, where).find_first_of("+-/?:") != 0) break;
+    } else if (above.starts_with('#') || above.ends_with(':') || above.ends_with("else")) {
+      break;
+    }
   }
+  return where;
 }
 
 // The instructions that last wrote what this one reads, in the order of the listing.
@@ -48,35 +68,46 @@ Instructions producers(const Observation& seen, std::uint32_t consumer) {
   return found;
 }
 
-// Floats go in, fp64 arithmetic follows, and no double comes in from elsewhere or is kept.
-bool is_promoted(const Observation& seen, const Instructions& statement) {
-  bool widens = false, computes = false;
-  std::uint64_t most_computed = 0, most_finished = 0;
+// Its doubles end within it: narrowed, or compared. Many widenings for one result are a sum kept in double on purpose.
+bool keeps_no_double(const Observation& seen, const Instructions& statement) {
+  std::uint64_t most_widened = 0, most_finished = 0;
   for (const std::uint32_t index : statement) {
-    if (seen.listing.source_text(seen.listing.line_of(index)).find("double") != std::string_view::npos) return false;
     const Step step = step_of(seen.instruction(index));
     const bool compares = index == statement.back() && seen.instruction(index).mnemonic == "DSETP";
     if (step == Step::kNarrow || compares) most_finished = std::max(most_finished, seen.counts(index).executed);
-    widens |= step == Step::kWiden;
-    computes |= step == Step::kCompute;
-    if (step == Step::kWiden) most_computed = std::max(most_computed, seen.counts(index).executed);
+    if (step == Step::kWiden) most_widened = std::max(most_widened, seen.counts(index).executed);
   }
-  // Many widenings for one result are a sum that is kept in double on purpose.
-  if (!computes || most_finished == 0 || most_computed > most_finished) return false;
+  return most_finished != 0 && most_widened <= most_finished;
+}
 
+bool loads_double(const sass::Instruction& instruction) {
+  const sass::Opcode& opcode = sass::opcode(instruction);
+  // The math functions load their coefficients as constants.
+  return opcode.access == sass::MemoryKind::kLoad && sass::access_bytes(instruction) >= sizeof(double) &&
+         opcode.space != sass::MemorySpace::kConstant && !instruction.has("CONSTANT");
+}
+
+// Floats go in or out, fp64 arithmetic lies between, and the author has asked for no double.
+bool is_promoted(const Observation& seen, const SourceLine& first_line, const Instructions& statement) {
+  if (says_double(code_at(seen, first_line)) || !keeps_no_double(seen, statement)) return false;
+  bool has_float = false, computes = false, widens = false;
   for (const std::uint32_t index : statement) {
-    if (step_of(seen.instruction(index)) == Step::kWiden) continue;
+    if (says_double(code_at(seen, seen.listing.line_of(index)))) return false;
+    const Step step = step_of(seen.instruction(index));
+    has_float |= converts_float(seen.instruction(index));
+    computes |= step == Step::kCompute;
+    widens |= step == Step::kWiden;
+    if (step == Step::kWiden) continue;
     for (const std::uint32_t producer : producers(seen, index)) {
       const sass::Instruction& source = seen.instruction(producer);
-      const sass::Opcode& opcode = sass::opcode(source);
-      const bool loads_double = opcode.access == sass::MemoryKind::kLoad && sass::access_bytes(source) >= 8 &&
-                                opcode.space != sass::MemorySpace::kConstant && !source.has("CONSTANT");
-      if (loads_double || (step_of(source) == Step::kCompute && !std::ranges::binary_search(statement, producer)))
-        return false;
-      widens |= step_of(source) == Step::kWiden;
+      const bool foreign = step_of(source) == Step::kCompute && !std::ranges::binary_search(statement, producer);
+      if (foreign || loads_double(source)) return false;
+      // Statements share the widening of a variable, unless the author made it.
+      widens |= step_of(source) == Step::kWiden && !says_double(code_at(seen, seen.listing.line_of(producer)));
+      has_float |= converts_float(source);
     }
   }
-  return widens;
+  return has_float && computes && widens;
 }
 
 Flaw flaw_of(const Observation& seen, Instructions statement) {
@@ -90,8 +121,8 @@ Flaw flaw_of(const Observation& seen, Instructions statement) {
   std::iter_swap(statement.begin(), std::ranges::find(statement, remedy.cheap.front()));
   const double warps = seen.counts(0).executed;
   return {std::move(statement),
-          fmt::format("Floats are widened to double, computed on and narrowed again. That takes each warp {} fp64 "
-                      "instructions and {} conversions.",
+          fmt::format("A float expression is computed in double. Each warp's fp64 instructions here number {}, and its "
+                      "conversions {}.",
                       rounded_text(computed / warps), rounded_text(converted / warps)),
           "Give literals an f (0.1f, not 0.1), make scalar arguments float, and call the float functions (powf, sinf).",
           std::move(remedy), static_cast<double>(computed + converted)};
@@ -100,18 +131,13 @@ Flaw flaw_of(const Observation& seen, Instructions statement) {
 }  // namespace
 
 Flaws double_promotion(const Observation& seen) {
-  const Instructions steps = seen.select([&](std::uint32_t index) {
-    const std::string& name = seen.instruction(index).mnemonic;
-    return (name[0] == 'D' || name[0] == 'F') && step_of(seen.instruction(index)) != Step::kOther;
-  });
-  if (std::ranges::none_of(steps, [&](std::uint32_t i) { return step_of(seen.instruction(i)) == Step::kWiden; }))
-    return {};
-
+  if (seen.select([&](std::uint32_t index) { return converts_float(seen.instruction(index)); }).empty()) return {};
+  const Instructions steps = seen.select([&](std::uint32_t i) { return step_of(seen.instruction(i)) != Step::kOther; });
   std::map<SourceLine, Instructions> statements;
   for (const std::uint32_t index : steps) statements[statement_of(seen, index)].push_back(index);
   Flaws flaws;
   for (const auto& [line, statement] : statements)
-    if (is_promoted(seen, statement)) flaws.push_back(flaw_of(seen, statement));
+    if (is_promoted(seen, line, statement)) flaws.push_back(flaw_of(seen, statement));
   return flaws;
 }
 

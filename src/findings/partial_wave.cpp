@@ -39,7 +39,7 @@ Flaws partial_wave(const Observation& seen) {
                                          blocks % sms, sms, most, most - 1),
            .fix = fmt::format("Split the work into more, smaller blocks: a multiple of {}, or many times that.", sms),
            .remedy = remedy,
-           .needed_speedup = kSmallGridSpeedup}};
+           .needed_speedup = blocks < sms ? kSmallGridSpeedup : 0}};
 }
 
 }  // namespace lanewise::findings

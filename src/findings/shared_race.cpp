@@ -15,7 +15,6 @@ Flaws shared_race(const Observation& seen) {
     const results::ListedInstruction& other = seen.listing.instructions[race.other.instruction];
     const std::string place =
         other.line != 0 ? fmt::format("line {}", other.line) : fmt::format("offset {:#06x}", other.offset);
-    const bool one_warp = race.blamed.thread / exec::kWarpSize == race.other.thread / exec::kWarpSize;
     const auto thread = [&](const measure::RacingAccess& access) {
       return position_text(seen.launch.block.position(access.thread));
     };
@@ -25,9 +24,9 @@ Flaws shared_race(const Observation& seen) {
              "Thread {} of block {} {} shared memory that thread {} writes at {}, with no barrier between them.",
              thread(race.blamed), position_text(seen.launch.grid.position(race.block)),
              race.blamed.writes ? "writes" : "reads", thread(race.other), place),
-         one_warp ? "Put __syncwarp() between the two accesses, or __syncthreads() if other warps share the data. The "
-                    "lanes of a warp need not run in step."
-                  : "Put __syncthreads() between the two accesses. In a loop, the next trip's write needs one too."});
+         race.is_within_warp()
+             ? "Put __syncwarp() between the two accesses: the lanes of a warp need not run in step."
+             : "Put __syncthreads() between the two accesses. In a loop, the next trip's write needs one too."});
   }
   return flaws;
 }

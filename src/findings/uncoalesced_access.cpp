@@ -63,7 +63,7 @@ Advice for_stride(const Observation& seen, const Request& request, std::uint64_t
             "Pack the values that are used side by side. If they are one field of an array of structs, give that field "
             "an array of its own."};
   const std::string structs =
-      fmt::format("an array of {}-byte structs, taken {} bytes at a time", stride, request.bytes);
+      fmt::format("an array of {}-byte structs, taken {} at a time", stride, counted(request.bytes, "byte"));
   if (used < stride || stride % 16 != 0) return {structs, "Keep each field in an array of its own."};
   const bool doubles = !seen.select([&](std::uint32_t index) {
                               const std::string& name = seen.instruction(index).mnemonic;

@@ -29,9 +29,11 @@ std::size_t shown_width(std::string_view text) {
 std::string finding_text(const Style& style, const results::Finding& finding, const results::Listing* listing) {
   const std::string place = printable(place_of(finding, listing));
   if (finding.severity == results::Severity::kNote) {
-    const std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
-    return fmt::format("  {} {}: {}{}{}\n", style.paint(Tone::kCyan, "note " + finding.rule), place, printable(gist),
-                       gist.ends_with('.') ? "" : ".", finding.speedup ? " It costs no time." : "");
+    const std::string lead = fmt::format("  {} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
+    std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
+    if (shown_width(lead) + gist.size() > kPageWidth) gist = gist.substr(0, gist.find(": "));
+    if (gist.ends_with('.')) gist.remove_suffix(1);
+    return fmt::format("{}{}.{}\n", lead, printable(gist), finding.speedup ? " It costs no time." : "");
   }
   const Tone tone = finding.severity == results::Severity::kError ? Tone::kRed : Tone::kYellow;
   std::string text =

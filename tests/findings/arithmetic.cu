@@ -22,6 +22,26 @@ __global__ void float_sum(float* x, int steps) {
   }
   x[kCount + THREAD] = sum;
 }
+__global__ void from_index(float* x) {
+  x[THREAD] = THREAD * 0.001;  // expect: double-promotion
+}
+__global__ void two_lines(float* x) {
+  x[THREAD] = 0.3 * x[THREAD] +
+              0.7f * x[kCount + THREAD];  // expect: double-promotion
+}
+__global__ void thirds(float* x) {
+  x[THREAD] = x[THREAD] / 3.0f;  // expect: slow-division
+}
+__global__ void hashed(unsigned* x, unsigned prime, int steps) {
+  unsigned hash = x[THREAD];
+  for (int step = 0; step < steps; ++step) {
+    hash = (hash * 31 + step) % prime;  // expect: slow-division
+  }
+  x[THREAD] = hash;
+}
+__global__ void halved(double* x, double divisor) {
+  x[THREAD] /= divisor;  // expect: slow-division
+}
 __global__ void row_and_column(int* x, int width) {
   int row = THREAD / width;  // expect: slow-division
   x[THREAD] = row;
@@ -35,9 +55,9 @@ __global__ void wide_quotient(long long* x, long long divisor) {
 __global__ void scaled(float* x, float total) {
   x[THREAD] /= total;  // expect: slow-division
 }
-__global__ void table(const int* index, float* x) {
-  float powers[32], power = 1;
-  for (int k = 0; k < 32; ++k) powers[k] = power *= x[THREAD];  // expect: local-memory
+__global__ void table(const int* index, float* x, int count) {
+  float powers[64], power = 1;
+  for (int k = 0; k < count; ++k) powers[k] = power *= x[THREAD];  // expect: local-memory
   x[THREAD] = powers[index[THREAD]];                            // expect: local-memory
 }
 __global__ void odd_and_even(float* x, int steps) {
@@ -83,6 +103,10 @@ __global__ void double_sum(float* x, int steps) {
   x[kCount + THREAD] = sum * 0.1;
 }
 __global__ void cast_on_purpose(float* x) { x[THREAD] = (double)x[THREAD] * x[THREAD] - 1; }
+__global__ void named_double(float* x) {
+  double wide = x[THREAD];
+  x[THREAD] = wide * wide - 0.1;
+}
 __global__ void printed(const float* x) {
   if (THREAD == 0) printf("%.0f\n", x[0]);
 }
@@ -123,7 +147,13 @@ int main() {
   wrapped<<<kGrid, kBlock>>>(values<int>(kCount, 0, 1000), 7);
   wide_quotient<<<kGrid, kBlock>>>(values<long long>(kCount, 0, 1000), 1LL << 40);
   scaled<<<kGrid, kBlock>>>(floats(), 3);
-  table<<<kGrid, kBlock>>>(small, floats());
+  table<<<kGrid, kBlock>>>(small, floats(), 32);
+  from_index<<<kGrid, kBlock>>>(floats());
+  two_lines<<<kGrid, kBlock>>>(floats());
+  thirds<<<kGrid, kBlock>>>(floats());
+  hashed<<<kGrid, kBlock>>>(values<unsigned>(kCount), 1009, 9);
+  halved<<<kGrid, kBlock>>>(values<double>(kCount), 3);
+  named_double<<<kGrid, kBlock>>>(floats());
   odd_and_even<<<kGrid, kBlock>>>(floats(), 64);
   uneven_trips<<<kGrid, kBlock>>>(small, floats());
   most_leave<<<kGrid, kBlock>>>(small, floats(), 64);

@@ -151,7 +151,7 @@ class BlockChecker final : public exec::BlockObserver {
     std::size_t alike = 0;
     std::erase_if(history, [&](const Touch& past) {
       const bool ordered = order_.is_ordered(past.thread, past.when, touch.thread);
-      if (!ordered && conflict(past, touch)) record(past, touch, address);
+      if (!ordered && conflict(past, touch)) record(past, touch);
       // Whatever would race with an access that this one follows and covers races with this one too.
       const bool covers = (past.bytes & ~touch.bytes) == 0 && (past.kind == touch.kind || touch.kind == kStore);
       if (ordered && covers) return true;
@@ -163,9 +163,11 @@ class BlockChecker final : public exec::BlockObserver {
     if (alike < 2) history.push_back(touch);
   }
 
-  void record(const Touch& past, const Touch& touch, std::uint32_t address) {
+  void record(const Touch& past, const Touch& touch) {
     const auto& [blamed, other] = past.writes() ? std::tie(touch, past) : std::tie(past, touch);
-    found_.try_emplace(blamed.instruction, Race{blamed.described(), other.described(), block_, address});
+    const Race race{blamed.described(), other.described(), block_};
+    Race& kept = found_.try_emplace(blamed.instruction, race).first->second;
+    if (kept.is_within_warp() && !race.is_within_warp()) kept = race;  // which needs the stronger barrier
   }
 
   static constexpr exec::AccessKind kStore = exec::AccessKind::kStore;

@@ -21,7 +21,8 @@ struct Race {
   RacingAccess blamed;  // the read, where there is one
   RacingAccess other;
   std::uint64_t block = 0;
-  std::uint32_t address = 0;
+
+  bool is_within_warp() const { return blamed.thread / exec::kWarpSize == other.thread / exec::kWarpSize; }
 };
 
 // The first race of each blamed instruction, in block order.

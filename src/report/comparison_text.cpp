@@ -70,6 +70,7 @@ std::string kernel_text(const Style& style, const KernelComparison& kernel, cons
   std::string text = style.paint(Tone::kBold, printable(kernel.title)) + '\n';
   if (!kernel.old_ || !kernel.new_) text += kernel.new_ ? "  Only in the new one.\n" : "  Only in the old one.\n";
   text += values_table(style, kernel, options);
+  for (const std::string& note : kernel.notes) text += wrapped("  ", printable(note));
   if (kernel.code) {
     for (const results::CodeChange& change : kernel.code->changes) text += wrapped("  ", change.words);
     if (kernel.code->changes.empty()) text += "  The code is the same.\n";
@@ -87,10 +88,10 @@ std::string comparison_text(const results::Comparison& comparison, const Options
   const Style style{options.colour};
   const auto unchanged = std::ranges::count_if(comparison.kernels, &KernelComparison::is_unchanged);
   const std::size_t changed = comparison.kernels.size() - unchanged;
-  std::string text =
-      fmt::format("{} against {}: {}\n", printable(comparison.old_name), printable(comparison.new_name),
-                  changed == 0 ? "no change in " + counted(unchanged, "kernel")
-                               : fmt::format("{} changed, {} not", counted(changed, "kernel"), unchanged));
+  std::string text = fmt::format(
+      "{} against {}: {}\n", printable(comparison.old_name), printable(comparison.new_name),
+      changed == 0 ? "no change in " + counted(unchanged, "kernel")
+                   : fmt::format("{} of {} changed", changed, counted(comparison.kernels.size(), "kernel")));
   for (const std::vector<std::string>* remarks : {&comparison.mismatches, &comparison.incomplete})
     for (const std::string& remark : *remarks) text += wrapped(style.paint(Tone::kYellow, "Note: "), printable(remark));
   for (const KernelComparison& kernel : comparison.kernels) {

@@ -105,6 +105,7 @@ Report read_json(std::string_view text, const std::string& name) {
   Report report;
   try {
     const Json root = Json::parse(text);
+    if (!root.contains("format_version")) throw std::invalid_argument("it has no format_version");
     if (const int version = root.at("format_version").get<int>(); version > kFormatVersion)
       throw std::invalid_argument(fmt::format("its format version is {}, which needs a newer lanewise", version));
     if (root.value("command", "") == "diff") throw std::invalid_argument("it is itself the output of a diff");

@@ -32,7 +32,15 @@ TEST(CodeDiff, RenamingAndReorderingAreNoChange) {
 TEST(CodeDiff, AChangedConstantIsOneChange) {
   EXPECT_THAT(changes_between(kDifference, {"LDC.64 R2, c[0x0][0x210]", "LDG.E R4, [R2.64]", "LDG.E R5, [R2.64+0x4]",
                                             "FFMA R4, R4, 3, -R5", "STG.E [R2.64], R4", "EXIT"}),
-              ElementsAre("1 instruction changed."));
+              ElementsAre("The constant 2 became 3.", "1 instruction changed."));
+}
+
+TEST(CodeDiff, SeesThroughTheSpellingsOfAMove) {
+  EXPECT_THAT(changes_between({"HFMA2.MMA R5, -RZ, RZ, 2, 0", "MOV R6, R5"},
+                              {"MOV R5, 0x40000000", "IMAD.MOV.U32 R6, RZ, RZ, R5"}),
+              IsEmpty());
+  EXPECT_EQ(changes_between({"HFMA2.MMA R5, -RZ, RZ, 2, 0"}, {"HFMA2.MMA R5, -RZ, RZ, 2.125, 0"}).front(),
+            "The constant 2 became 3.");
 }
 
 TEST(CodeDiff, SwappedOperandsAreAChange) {

@@ -52,7 +52,7 @@ function choose(kernel) {
   detail.replaceChildren();
   fill(detail, {}, [
     card("", html("h2", {}, kernel.title), remarks(code?.changes.map((change) => change.words) ?? [], ""),
-      code?.changes.length === 0 && html("p", {}, "The code is the same."), remarks(code?.notes ?? [], "faint"),
+      code?.changes.length === 0 && html("p", {}, "The code is the same."), remarks([...kernel.notes, ...(code?.notes ?? [])], "faint"),
       named.length > 0 && valueRows(named),
       remarks(kernel.mended_findings.map((finding) => `Mended: ${finding.rule}. ${finding.evidence}`), "good"),
       kernel.new_findings.map((finding) => findingView(finding))),

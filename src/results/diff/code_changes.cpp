@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <map>
 
 #include "base/scan.hpp"
@@ -77,6 +79,50 @@ std::optional<CodeChange> contraction_change(const Inventory& before, const Inve
                                 before.fused, before.separate, after.fused, after.separate)};
 }
 
+// Bits that lie among the everyday floats are read as one.
+std::string constant_text(std::uint32_t bits) {
+  const auto real = std::bit_cast<float>(bits);
+  const bool is_float = std::abs(real) > 1e-12F && std::abs(real) < 1e12F;
+  return is_float ? fmt::format("{}", real) : std::to_string(static_cast<std::int32_t>(bits));
+}
+
+// The literal that differs between two instructions that are otherwise alike.
+std::optional<std::pair<std::string, std::string>> changed_literal(const CodeNode& before, const CodeNode& after) {
+  if (before.constant && after.constant && before.constant != after.constant)
+    return std::pair(constant_text(*before.constant), constant_text(*after.constant));
+  std::optional<std::pair<std::string, std::string>> literal;
+  for (std::string_view olds = before.form, news = after.form; !olds.empty() || !news.empty();) {
+    const std::string_view was = scan::trimmed(scan::take_until(olds, ',')),
+                           is = scan::trimmed(scan::take_until(news, ','));
+    if (was == is) continue;
+    const auto is_literal = [](std::string_view word) {
+      return scan::is_digit(scan::peek(word, word.starts_with('-')));
+    };
+    if (literal || !is_literal(was) || !is_literal(is)) return std::nullopt;
+    literal.emplace(was, is);
+  }
+  return literal;
+}
+
+// Among many edits, pairs that differ in a literal are chance, and go unnamed.
+void name_changed_constants(const CodeGraph& before, const CodeGraph& after, const Listing& listing,
+                            CodeComparison& comparison) {
+  constexpr std::size_t kMostNamed = 4;
+  std::vector<std::string> sentences;
+  for (const AlignedRow& row : comparison.rows) {
+    if (row.edit == Edit::kRemoved || row.edit == Edit::kAdded) return;
+    const auto literal =
+        row.edit == Edit::kChanged ? changed_literal(before[*row.old_], after[*row.new_]) : std::nullopt;
+    if (!literal) continue;
+    const int line = listing.instructions[*row.new_].line;
+    const std::string words = fmt::format("The constant {} became {}{}.", literal->first, literal->second,
+                                          line == 0 ? "" : fmt::format(" at line {}", line));
+    if (std::ranges::count(sentences, words) == 0) sentences.push_back(words);
+    if (sentences.size() > kMostNamed) return;
+  }
+  for (const std::string& words : sentences) comparison.changes.push_back({"constant", words});
+}
+
 std::optional<CodeChange> edits(const std::vector<AlignedRow>& rows) {
   std::vector<std::string> parts;
   for (const Edit edit : {Edit::kChanged, Edit::kRemoved, Edit::kAdded})
@@ -98,7 +144,9 @@ bool has_hidden_literals(const Listing& listing) {
 CodeComparison compare_code(const Subject& old_subject, const Subject& new_subject) {
   const std::optional<sass::Code> old_code = sass_of(*old_subject.listing), new_code = sass_of(*new_subject.listing);
   CodeComparison comparison;
-  comparison.rows = align(graph_of(*old_subject.listing, old_code), graph_of(*new_subject.listing, new_code));
+  const CodeGraph old_graph = graph_of(*old_subject.listing, old_code),
+                  new_graph = graph_of(*new_subject.listing, new_code);
+  comparison.rows = align(old_graph, new_graph);
   if (has_hidden_literals(*new_subject.listing))
     comparison.notes.emplace_back(
         "Literals that the compiler put in a constant bank are compared by address, not value.");
@@ -113,6 +161,7 @@ CodeComparison compare_code(const Subject& old_subject, const Subject& new_subje
   for (const auto& [name, widths] : after.accesses)
     if (const auto change = width_change(name, before.accesses[name], widths)) comparison.changes.push_back(*change);
   if (const auto change = contraction_change(before, after)) comparison.changes.push_back(*change);
+  name_changed_constants(old_graph, new_graph, *new_subject.listing, comparison);
   comparison.changes.push_back(*edited);
   return comparison;
 }

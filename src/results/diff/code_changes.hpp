@@ -9,7 +9,7 @@
 namespace lanewise::results {
 
 struct CodeChange {
-  std::string kind;  // "narrower-access", "wider-access", "contraction", or "code" for any edit at all
+  std::string kind;  // "narrower-access", "wider-access", "contraction", "constant", or "code" for any edit at all
   std::string words;
   LANEWISE_FIELDS(kind, words)
 };

@@ -108,6 +108,19 @@ Address address_of(const sass::Dataflow& dataflow, std::uint32_t index) {
           address->integer};
 }
 
+// The compiler writes a move as MOV, IMAD or HFMA2, whichever pipe is free.
+void spell_as_move(const sass::Instruction& instruction, CodeNode& node) {
+  if (instruction.mnemonic != "MOV" && !sass::is_disguised_move(instruction)) return;
+  const sass::Operand& source = instruction.operands.back();
+  node.constant = sass::constant_moved_by_hfma2(instruction);
+  if (!node.constant && (source.kind == sass::OperandKind::kInteger || sass::is_zero(source)))
+    node.constant = static_cast<std::uint32_t>(source.integer);
+  const std::string guard = instruction.guard ? node.form.substr(0, node.form.find(' ')) : "";
+  node.mnemonic = "MOV";
+  node.form =
+      guard + "MOV R" + (node.constant ? std::to_string(*node.constant) : node.form.substr(node.form.rfind(',') + 1));
+}
+
 CodeGraph graph_from_sass(const Listing& listing, const sass::Code& code) {
   const sass::Dataflow dataflow(code);
   std::vector<sass::RegisterUse> uses;
@@ -129,6 +142,7 @@ CodeGraph graph_from_sass(const Listing& listing, const sass::Code& code) {
       CodeNode& node = graph[index];
       node = {code.instructions[index].mnemonic, abstracted(listing.instructions[index]).form,
               inputs_of(dataflow, uses, index)};
+      spell_as_move(code.instructions[index], node);
       barriers += node.mnemonic == "BAR";
       const sass::Loop* loop = dataflow.flow().innermost_loop(index);
       node.placement = loop ? loop->depth : 0;

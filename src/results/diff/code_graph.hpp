@@ -21,7 +21,8 @@ struct CodeNode {
   std::string mnemonic;  // empty for padding and for instructions that only wait
   std::string form;      // "FFMA R, R, 2, R"
   std::vector<Input> inputs;
-  std::uint64_t placement = 0;  // what it may not be moved across: loops, barriers, branches
+  std::uint64_t placement = 0;            // what it may not be moved across: loops, barriers, branches
+  std::optional<std::uint32_t> constant;  // that it moves into a register
 };
 
 // Parallel to Listing::instructions.

@@ -88,6 +88,26 @@ std::vector<Finding> findings_only_in(const Subject& own, const Subject& other) 
   return only;
 }
 
+std::string guesses_of(const Subject& subject) {
+  const auto matters = [&](const Setting& setting) {
+    return std::ranges::any_of(subject.analysed->rests_on,
+                               [&](const auto& kind) { return std::ranges::count(kind.second, setting.name) != 0; });
+  };
+  std::vector<std::string> guesses;
+  if (subject.analysed && subject.analysed->launch)
+    for (const Setting& setting : subject.analysed->settings)
+      if (setting.guessed && matters(setting)) guesses.push_back(setting.name + " = " + setting.value);
+  return joined(guesses, ", ");
+}
+
+std::vector<std::string> guess_notes(const Subject& before, const Subject& after) {
+  const std::string olds = guesses_of(before), news = guesses_of(after);
+  if (olds.empty() && news.empty()) return {};
+  const std::string both =
+      olds == news ? news : fmt::format("old {}; new {}", olds.empty() ? "none" : olds, news.empty() ? "none" : news);
+  return {fmt::format("The figures rest on guesses ({}). --grid, --block and --arg settle them.", both)};
+}
+
 std::vector<std::string> mismatches_of(const Side& old_side, const Side& new_side) {
   const auto values_of = [](const Side& side, std::string Provenance::*field) {
     std::set<std::string> values;
@@ -146,6 +166,7 @@ Comparison compare(const Side& old_side, const Side& new_side, bool whatever_the
     matched[*partners[index]] = true;
     if (before.title() != after.title()) kernel.title = fmt::format("{} -> {}", before.title(), after.title());
     kernel.values = changed_values(before, after);
+    if (!kernel.values.empty()) kernel.notes = guess_notes(before, after);
     kernel.new_findings = findings_only_in(after, before);
     kernel.mended_findings = findings_only_in(before, after);
     if (!before.listing || !after.listing) continue;

@@ -22,7 +22,8 @@ struct KernelComparison {
   std::vector<ValueChange> values;    // those of kMeasures first
   std::vector<Finding> new_findings, mended_findings;
   Shared<CodeComparison> code;  // null where a side has no listing
-  LANEWISE_FIELDS(title, old_, new_, values, new_findings, mended_findings, code)
+  std::vector<std::string> notes;
+  LANEWISE_FIELDS(title, old_, new_, values, new_findings, mended_findings, code, notes)
 
   bool is_unchanged() const;
 };

@@ -35,6 +35,7 @@ Sources& Sources::operator|=(const Sources& other) {
   bases |= other.bases;
   data |= other.data;
   module_data = module_data || other.module_data;
+  tables = tables || other.tables;
   return *this;
 }
 
@@ -57,6 +58,8 @@ Sources Influence::on_constant(const Operand& constant, int first_word, int word
   Sources sources;
   constexpr int kVariableBank = 3;
   sources.module_data = constant.index == kVariableBank;
+  sources.tables = constant.index != 0 && !sources.module_data &&
+                   launch_constant_name(flow_.code().sm_version, constant.index, constant.integer).empty();
   if (const std::optional<std::size_t> start = parameter_word(constant, flow_.code().sm_version)) {
     for (int word = first_word; word < first_word + words; ++word)
       sources.parameters.set(std::min(*start + word, kParameterWords - 1));

@@ -20,6 +20,7 @@ struct Sources {
   ParameterSet bases;        // those that are only copied or added to on the way, as a pointer is
   ParameterSet data;         // pointers to data that it may depend on
   bool module_data = false;  // __device__ or __constant__ variables
+  bool tables = false;       // the compiler's own constant banks
 
   Sources& operator|=(const Sources& other);
   bool operator==(const Sources&) const = default;

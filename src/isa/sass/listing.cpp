@@ -73,30 +73,58 @@ bool is_addressed_after(const Passage& passage, const Passage& function) {
   return address && last && *address > *last;
 }
 
-Role role_of(const Passage& passage, double repeated_share, const Passage* function, bool text_has_whole_function) {
-  // A few instructions set apart from a whole listing illustrate a point; more are code in their own right.
-  constexpr std::size_t kLongestIllustration = 3;
-  const bool is_short = passage.instructions.size() <= kLongestIllustration;
+// What the text as a whole holds.
+struct Company {
+  bool whole_function = false;
+  bool addresses = false;
+};
+
+// A few instructions set apart from the listing illustrate a point; more are code in their own right.
+constexpr std::size_t kLongestIllustration = 3;
+
+// For a passage with no addresses, and no entry.
+bool is_illustration(const Passage& passage, double repeated_share, const Passage* function, Company company) {
   const bool amid_function = function != nullptr && !function->ends_function();
-  const bool resumes = amid_function && !function->has_addresses && function->starts_function() && !is_short;
-  if (passage.note || (repeated_share == 1 && !resumes)) return Role::kDiscussion;
-  if (passage.heading == Heading::kFunction) return Role::kNewFunction;
-  if (passage.is_whole()) return Role::kNewFunction;
-  if (!passage.has_addresses && !passage.starts_function()) {
-    const bool lost_addresses = function != nullptr && function->has_addresses;
-    if (repeated_share >= 0.5 && (lost_addresses || !amid_function)) return Role::kDiscussion;
-    const bool is_branched_to = !passage.labels.empty() && passage.heading == Heading::kNone;
-    if (is_branched_to && function != nullptr) return Role::kContinuation;
-    if (is_short && !amid_function && text_has_whole_function) return Role::kDiscussion;
-  }
+  if (repeated_share >= 0.5 && (company.addresses || !amid_function)) return true;
+  if (!passage.labels.empty() && passage.heading == Heading::kNone && !company.addresses) return false;
+  if (passage.instructions.size() == 1 && company.addresses) return true;
+  return passage.instructions.size() <= kLongestIllustration && !amid_function && company.whole_function;
+}
+
+Role role_of(const Passage& passage, double repeated_share, const Passage* function, Company company) {
+  const bool amid_function = function != nullptr && !function->ends_function();
+  const bool resumes = amid_function && !function->has_addresses && function->starts_function() &&
+                       passage.instructions.size() > kLongestIllustration;
+  if (repeated_share == 1 && !resumes) return Role::kDiscussion;
+  if (passage.heading == Heading::kFunction || passage.is_whole()) return Role::kNewFunction;
+  const bool is_adrift = !passage.has_addresses && !passage.starts_function();
+  if (is_adrift && is_illustration(passage, repeated_share, function, company)) return Role::kDiscussion;
   if (function == nullptr) return Role::kNewFunction;
-  if (is_addressed_after(passage, *function) && (amid_function || passage.cut)) return Role::kContinuation;
+  const bool is_branched_to = is_adrift && !passage.labels.empty() && passage.heading == Heading::kNone;
+  if (is_branched_to || passage.instructions.front().mnemonic == "NOP" ||
+      (is_addressed_after(passage, *function) && (amid_function || passage.cut)))
+    return Role::kContinuation;
   const bool is_named = function->heading != Heading::kNone;
   const bool starts_anew = passage.starts_function() && (is_named || function->ends_function());
   return starts_anew || function->is_whole() || (is_named && !amid_function) ? Role::kNewFunction : Role::kContinuation;
 }
 
+// Where a passage takes up again from a line that was shown already, the earlier showing goes.
+void drop_overlap(Passage& function, const Passage& passage) {
+  const std::size_t most = std::min(function.instructions.size(), passage.instructions.size());
+  for (std::size_t overlap = 1; overlap <= most && passage.placements.front().address; ++overlap) {
+    const std::size_t first = function.instructions.size() - overlap;
+    if (function.placements[first].address != passage.placements.front().address ||
+        function.instructions[first].text != passage.instructions.front().text)
+      continue;
+    function.instructions.resize(first);
+    function.placements.resize(first);
+    return;
+  }
+}
+
 void append(Passage& function, Passage&& passage) {
+  drop_overlap(function, passage);
   const std::size_t shift = function.instructions.size();
   for (auto& [label, index] : passage.labels) function.labels.emplace_back(std::move(label), index + shift);
   for (auto& [index, labels] : passage.branch_targets)
@@ -114,13 +142,13 @@ bool has_known_opcode(const Passage& passage) {
 
 std::vector<Passage> join_passages(std::vector<Passage> passages, std::vector<ListedLine>& left_out) {
   const Quotations quotations(passages);
-  const bool has_whole_function =
-      std::any_of(passages.begin(), passages.end(), [](const Passage& passage) { return passage.is_whole(); });
+  const Company company{std::ranges::any_of(passages, &Passage::is_whole),
+                        std::ranges::any_of(passages, &Passage::has_addresses)};
   std::vector<Passage> functions;
   for (std::size_t index = 0; index < passages.size(); ++index) {
     Passage& passage = passages[index];
     Passage* function = functions.empty() ? nullptr : &functions.back();
-    switch (role_of(passage, quotations.repeated_share(index), function, has_whole_function)) {
+    switch (role_of(passage, quotations.repeated_share(index), function, company)) {
       case Role::kContinuation: append(*function, std::move(passage)); break;
       case Role::kNewFunction: functions.push_back(std::move(passage)); break;
       case Role::kDiscussion:
@@ -137,11 +165,12 @@ std::vector<Passage> join_passages(std::vector<Passage> passages, std::vector<Li
 Listing read_listing(std::string_view text, std::string_view architecture, int preferred_sm) {
   ScannedText scanned = scan_passages(text, false);
   if (scanned.passages.empty()) scanned = scan_passages(text, true);
-  Listing listing{.unreadable = std::move(scanned.unreadable)};
+  Listing listing{.unreadable = std::move(scanned.unreadable), .left_out = std::move(scanned.left_out)};
   for (Passage& function : join_passages(std::move(scanned.passages), listing.left_out)) {
     if (!architecture.empty()) function.architecture = architecture;
     listing.functions.push_back(place_function(std::move(function), scanned.locations, preferred_sm));
   }
+  std::ranges::stable_sort(listing.left_out, {}, &ListedLine::number);
   return listing;
 }
 

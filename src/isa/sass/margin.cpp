@@ -127,6 +127,14 @@ std::vector<std::string_view> split_row(std::string_view row) {
   return fields;
 }
 
+// Quote marks and bullets, and before a quoted field a line number too.
+std::string_view without_row_margin(std::string_view row) {
+  take_while(row, [](char c) { return is_blank(c) || c == '>' || c == '|' || c == '#' || c == '-' || c == '/'; });
+  std::string_view rest = row;
+  take_while(rest, [](char c) { return is_blank(c) || is_digit(c) || c == '|' || c == ':' || c == '.'; });
+  return peek(rest) == '"' ? rest : row;
+}
+
 bool is_long_address(std::string_view field) {
   return take(field, "0x") && field.size() >= 4 && to_number(field, 16).has_value();
 }
@@ -149,7 +157,7 @@ Margin take_margin(std::string_view& line, MarginStyle style) {
       margin.control = control;
     } else if (is_hex(first)) {
       if (!take_figure(line, margin, style, in_comment)) break;
-      in_comment = false;
+      in_comment = margin.commented = false;
       take(line, "*/");
     } else if (first == '<' || first == '[' || first == '(') {
       if (!take_tag(line) && !(first == '<' && take_debugger_offset(line, margin))) break;
@@ -158,6 +166,8 @@ Margin take_margin(std::string_view& line, MarginStyle style) {
       if (!is_mark || line.starts_with("```") || (line.starts_with("//") && !style.commented) ||
           (first == '#' && starts_guard(line.substr(1))))
         break;
+      margin.commented = margin.commented || line.starts_with("/*");
+      margin.in_code_span = margin.in_code_span || first == '`';
       in_comment = (first == '/' && !take(line, "//")) || (first == '*' && in_comment);
       margin.hashed = margin.hashed || first == '#';
       margin.quoted = margin.quoted || first == '>';
@@ -168,7 +178,7 @@ Margin take_margin(std::string_view& line, MarginStyle style) {
 }
 
 bool is_table_row(std::string_view line) {
-  take_while(line, [](char c) { return is_blank(c) || c == '>' || c == '|' || c == '#' || c == '-'; });
+  line = without_row_margin(line);
   if (peek(line) == '"') return true;
   if (!take(line, "Kernel Name") && !take(line, "Function Name")) {
     take(line, "0x");
@@ -178,8 +188,7 @@ bool is_table_row(std::string_view line) {
 }
 
 std::string table_row_as_line(std::string_view row) {
-  take_while(row, [](char c) { return is_blank(c) || c == '>' || c == '|' || c == '#' || c == '-'; });
-  const std::vector<std::string_view> fields = split_row(row);
+  const std::vector<std::string_view> fields = split_row(without_row_margin(row));
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const bool leads =
         is_long_address(fields[index]) || fields[index] == "Kernel Name" || fields[index] == "Function Name";

@@ -16,9 +16,11 @@ struct Margin {
   std::optional<std::uint64_t> offset;  // cuda-gdb's <+288>
   std::optional<std::uint64_t> encoding;
   std::optional<ControlCode> control;
-  bool numbered = false;  // has a line number
-  bool hashed = false;    // begins with `#`
-  bool quoted = false;    // begins with `>`
+  bool numbered = false;      // has a line number
+  bool hashed = false;        // begins with `#`
+  bool quoted = false;        // begins with `>`
+  bool commented = false;     // a `/*` is still open
+  bool in_code_span = false;  // a backquote is
 };
 
 struct MarginStyle {

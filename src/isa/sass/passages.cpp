@@ -87,9 +87,9 @@ class PassageScanner {
       ++line_number_;
       line_ = isa::plain_line(isa::take_line(text), storage);
       skip_blanks(line_);
-      const bool is_row = !line_.starts_with('/') && is_table_row(line_);
-      if (is_row) row = table_row_as_line(line_);
-      read_line(is_row ? row : line_);
+      in_row_ = !line_.starts_with("/*") && is_table_row(line_);
+      if (in_row_) row = table_row_as_line(line_);
+      read_line(in_row_ ? row : line_);
     }
     return std::move(result_);
   }
@@ -101,13 +101,15 @@ class PassageScanner {
     Margin margin = take_margin(text, style_);
     if (text.empty()) return read_bare_figure(margin);
     if (!margin.address) margin.address = std::exchange(wrapped_address_, std::nullopt);
-    if (read_instructions(text, margin)) return;
+    const std::size_t asides = result_.left_out.size();
+    if (read_instructions(text, margin) || result_.left_out.size() > asides) return;
     if (read_location(line_) || text.starts_with("//")) return;
     const Text whole = trimmed(text);
     text = trimmed(text.substr(0, text.find("//")));
     while (text.ends_with('|')) text = trimmed(text.substr(0, text.size() - 1));
     if (text.empty() || read_ellipsis(text) || read_heading(text) || read_label(text, margin)) return;
     if (text.starts_with('.')) return;  // a directive
+    if (!margin.address && read_from_address(whole)) return;
     if (resembles_instruction(text) || margin.control ||
         (margin.sure_address && (is_upper(text[0]) || !interrupted_))) {
       result_.unreadable.push_back({line_number_, std::string(whole.substr(0, 200))});
@@ -117,6 +119,13 @@ class PassageScanner {
       const bool is_fence = text.starts_with("```") || text.starts_with("~~~");
       if (next_.heading == Heading::kLabel && !is_fence) next_.heading = Heading::kNone;
     }
+  }
+
+  // Whatever precedes an address such as /*0010*/ is a margin of some other kind, or the end of a sentence.
+  bool read_from_address(Text text) {
+    text.remove_prefix(std::min(text.find("/*"), text.size()));
+    const Margin margin = take_margin(text, {});
+    return margin.address && read_instructions(text, margin);
   }
 
   // The second half of an encoding, a scheduling word, or an address whose instruction was wrapped onto the next line.
@@ -166,11 +175,23 @@ class PassageScanner {
     const bool terminated = take(rest, ';');
     if (follows_another && !margin.address && !terminated && peek(rest) != '}') return false;
     if (!is_credible(*instruction, margin, terminated, clean)) return false;
+    if (is_aside(margin, rest)) {
+      if (!follows_another) result_.left_out.push_back({line_number_, std::move(instruction->text)});
+      return false;
+    }
     add(std::move(*instruction), margin);
     if (targets.starts_with("BRANCH_TARGETS "))
       current()->branch_targets.emplace_back(current()->instructions.size() - 1, targets.substr(15));
     text = rest;
     return true;
+  }
+
+  // An instruction in a comment, or in a code span that a sentence goes on from.
+  bool is_aside(const Margin& margin, Text rest) {
+    if (margin.address) return false;
+    const bool in_sentence =
+        margin.in_code_span && skip_past(rest, "`") && std::any_of(rest.begin(), rest.end(), is_lower);
+    return margin.commented || in_sentence || (margin.hashed && !hashed_ && !interrupted_);
   }
 
   bool is_credible(const Instruction& instruction, const Margin& margin, bool terminated, bool clean) {
@@ -188,7 +209,7 @@ class PassageScanner {
   bool continues_current(const Instruction& instruction, const Margin& margin) {
     const Passage* passage = current();
     if (passage == nullptr || next_.heading == Heading::kFunction) return false;
-    if (margin.hashed != hashed_ && !margin.address) return false;
+    if (margin.hashed != hashed_ && !(margin.address && last_address_)) return false;
     if (margin.address && last_address_) {
       if (passage->table) return true;
       return *margin.address > *last_address_ && (!interrupted_ || *margin.address - *last_address_ <= 16);
@@ -223,16 +244,14 @@ class PassageScanner {
   }
 
   void start_passage(const Margin& margin) {
-    const bool note = margin.hashed && !margin.address && current() != nullptr && (!hashed_ || current()->note) &&
-                      next_.heading == Heading::kNone;
     Passage& passage = result_.passages.emplace_back();
     passage.heading = next_.heading;
     if (passage.heading != Heading::kNone) passage.name = next_.name;
     passage.architecture = next_.architecture;
     passage.registers = std::exchange(next_.registers, 0);
-    passage.table = std::exchange(next_.table, false);
+    passage.table = std::exchange(next_.table, false) || in_row_;
     passage.quoted = margin.quoted;
-    passage.note = note;
+
     last_address_.reset();
   }
 
@@ -328,7 +347,9 @@ class PassageScanner {
     rest = trimmed(rest);
     Text behind = rest;
     take_margin(behind, {});
-    const bool leads_instruction = !name.empty() && !contains(name, " ") && resembles_instruction(behind);
+    const bool is_code_label = is_local_label(name) ||
+                               std::all_of(name.begin(), name.end(), [](char c) { return is_word(c) && !is_lower(c); });
+    const bool leads_instruction = !name.empty() && is_code_label && resembles_instruction(behind);
     if (!leads_instruction && !is_label_line(text)) return false;
     if (!leads_instruction) name = text.substr(0, text.size() - 1);
     next_.labels.emplace_back(name, 0);
@@ -366,7 +387,7 @@ class PassageScanner {
   bool stack_continues_ = false, has_location_ = false;
   bool interrupted_ = true;  // by prose, since the last instruction
   bool hashed_ = false;
-  bool in_ptx_ = false;
+  bool in_ptx_ = false, in_row_ = false;
 };
 
 }  // namespace

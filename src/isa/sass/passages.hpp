@@ -41,8 +41,8 @@ struct Passage {
   bool has_addresses = false;
   bool cut = false;     // `...` or an unreadable line stands for some of it
   bool quoted = false;  // behind `>`
-  bool note = false;    // behind `#`, in a listing that is not
-  bool table = false;   // Nsight Compute's rows, which may be grouped by source line
+
+  bool table = false;  // Nsight Compute's rows, which may be grouped by source line
 
   bool starts_function() const;
   bool ends_function() const;
@@ -53,6 +53,7 @@ struct ScannedText {
   std::vector<Passage> passages;
   std::vector<InlineStack> locations;  // what Instruction::location refers to
   std::vector<ListedLine> unreadable;
+  std::vector<ListedLine> left_out;  // instructions in comments and sentences
 };
 
 // `commented` reads through a `//` at the start of each line.

@@ -136,6 +136,13 @@ void decode_control(Passage& function, const Generation& layout) {
   }
 }
 
+// Before Volta an immediate has 20 bits and a sign, which the disassembler does not always apply.
+void extend_short_immediates(Instruction& instruction) {
+  if (opcode(instruction).category > Category::kMove || instruction.mnemonic.ends_with("32I")) return;
+  for (Operand& operand : instruction.operands)
+    if (operand.kind == OperandKind::kInteger && operand.integer >> 19 == 1) operand.integer -= 1 << 20;
+}
+
 void keep_own_locations(Code& code, std::span<const InlineStack> locations) {
   std::map<InlineStack, int> distinct;
   int previous = -1, own = -1;
@@ -174,6 +181,7 @@ ListedFunction place_function(Passage function, std::span<const InlineStack> loc
   listed.whole = contiguous && starts && function.ends_function() && (function.has_addresses || !function.cut);
   resolve_targets(function, layout, origin);
   decode_control(function, layout);
+  if (layout.instruction_bytes == 8) std::ranges::for_each(function.instructions, extend_short_immediates);
   listed.code.sections.push_back({function.name, 0});
   listed.code.instructions = std::move(function.instructions);
   keep_own_locations(listed.code, locations);

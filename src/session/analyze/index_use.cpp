@@ -21,15 +21,33 @@ Polynomial factor_of(const Polynomial& value, Atom atom) {
   return factor;
 }
 
+// Comparing `i >> 5` with n is comparing i with 32 * n.
+Polynomial unshifted(const DeepStudy& deep, const Polynomial& difference) {
+  for (const auto& [product, coefficient] : difference.terms()) {
+    if (product.size() != 1 || product.front().kind != Atom::Kind::kResult) continue;
+    const std::uint32_t index = product.front().index;
+    const sass::Instruction& shift = deep.study.flow.instruction(index);
+    const bool is_modern =
+        deep.study.flow.row(index).base == "SHF" && shift.has("R") && shift.has("HI") && shift.operands.size() == 4;
+    if ((!is_modern && (shift.mnemonic != "SHR" || shift.operands.size() != 3)) ||
+        shift.operands[2].kind != sass::OperandKind::kInteger)
+      continue;
+    const Polynomial rest = difference - Polynomial(product.front()) * coefficient;
+    return deep.values.of(index, shift.operands[is_modern ? 3 : 1]) * coefficient +
+           rest * (1 << (shift.operands[2].integer & 15));
+  }
+  return difference;
+}
+
 bool is_fixed_at_launch(const Polynomial& value) {
   return !value.has([](Atom atom) { return atom.kind != Atom::Kind::kConstant || atom.detail != 0; });
 }
 
 }  // namespace
 
-IndexUse::IndexUse(const DeepStudy& deep) : block_dim_(sass::generation(deep.study.code->sm_version).block_dim) {
+IndexUse::IndexUse(const DeepStudy& deep) {
   const sass::Dataflow& flow = deep.study.flow;
-  const std::uint32_t grid_dim = block_dim_ + 12;
+  const std::uint32_t grid_dim = sass::generation(flow.code().sm_version).block_dim + 12;
   for (std::uint32_t index = 0; index < flow.size(); ++index) {
     const sass::Instruction& instruction = flow.instruction(index);
     const sass::Opcode& row = flow.row(index);
@@ -70,6 +88,7 @@ void IndexUse::note_access(const DeepStudy& deep, std::uint32_t index) {
     const Access access{deep.values.of(index, operand), sources.bases, access_bytes(instruction)};
     if (sass::is_global_access(row) && &operand == find_operand(instruction, sass::OperandKind::kAddress)) {
       note_block_extents(access.address);
+      note_tiles(deep, access);
       global_accesses.push_back(access);
     } else if (row.space != sass::MemorySpace::kLocal) {
       shared_accesses.push_back(access);
@@ -77,11 +96,25 @@ void IndexUse::note_access(const DeepStudy& deep, std::uint32_t index) {
   }
 }
 
+void IndexUse::note_tiles(const DeepStudy& deep, const Access& access) {
+  const auto pointer =
+      std::ranges::find_if(deep.parameters, [&](const Parameter& parameter) { return parameter.is_in(access.bases); });
+  const std::uint32_t element_bytes =
+      pointer != deep.parameters.end() && pointer->scalar && access.bytes < 16 ? pointer->scalar->bytes : access.bytes;
+  for (std::uint32_t axis = 0; axis < 3; ++axis) {
+    const Polynomial step = factor_of(access.address, {Atom::Kind::kBlock, axis}).substituted([&](Atom atom) {
+      return deep.parameter_of(atom) != nullptr ? 1 : Polynomial(atom);
+    });
+    if (!step.terms().empty()) tiles[axis].push_back({step, {}, element_bytes});
+  }
+}
+
 void IndexUse::note_comparison(const DeepStudy& deep, std::uint32_t index) {
   const std::vector<sass::Operand>& operands = deep.study.flow.instruction(index).operands;
-  const Polynomial& difference =
-      comparisons.emplace_back(deep.values.of(index, operands[2]) - deep.values.of(index, operands[3]));
+  const Polynomial& difference = comparisons.emplace_back(
+      unshifted(deep, deep.values.of(index, operands[2]) - deep.values.of(index, operands[3])));
   note_block_extents(difference);
+  constexpr std::int64_t kLargestMargin = 64;  // a smaller number marks an edge, not a size
   std::vector<Bound> found;
   for (std::uint32_t axis = 0; axis < 3; ++axis) {
     const Polynomial step = factor_of(difference, {Atom::Kind::kBlock, axis});
@@ -91,7 +124,7 @@ void IndexUse::note_comparison(const DeepStudy& deep, std::uint32_t index) {
     const int sign = step.terms().begin()->second > 0 ? 1 : -1;
     const bool has_parameter = limit.has([&](Atom atom) { return deep.parameter_of(atom) != nullptr; });
     if (is_fixed_at_launch(step) && is_fixed_at_launch(limit) &&
-        (has_parameter || limit.coefficient({}) * sign < -step.coefficient({}) * sign))
+        (has_parameter || limit.coefficient({}) * -sign > kLargestMargin))
       found.push_back({axis, limit * -sign, step * sign});
   }
   if (found.size() == 1) bounds.push_back(std::move(found.front()));
@@ -102,11 +135,10 @@ void IndexUse::note_block_extents(const Polynomial& value) {
   for (std::uint32_t axis = 0; axis < 3; ++axis) {
     const Polynomial by_block = factor_of(value, {Atom::Kind::kBlock, axis}),
                      by_thread = factor_of(value, {Atom::Kind::kThread, axis});
-    if (!by_thread.terms().empty() && by_block.has([this](Atom atom) { return atom.index - block_dim_ < 12; }))
-      indexes_across_blocks[axis] = true;
+
     for (const auto& [product, coefficient] : by_thread.terms()) {
       const std::int64_t ratio = by_block.coefficient(product) / coefficient;
-      if (ratio > 1) indexes_across_blocks[axis] = true;
+
       if (ratio > 1 && ratio <= kLargestBlock && (block_extent[axis] == 0 || ratio < block_extent[axis]))
         block_extent[axis] = static_cast<std::uint32_t>(ratio);
     }

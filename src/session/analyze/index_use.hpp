@@ -27,10 +27,12 @@ struct IndexUse {
   explicit IndexUse(const DeepStudy& deep);
 
   std::array<bool, 3> reads_thread{}, reads_block{};
-  std::array<bool, 3> indexes_across_blocks{};  // threadIdx carries on from block to block, as in a global index
+
   // From `blockIdx.x * 128 + threadIdx.x`; 0 where the code has no such number.
   std::array<std::uint32_t, 3> block_extent{};
   std::vector<Bound> bounds;
+  // How far each global address moves from one block to the next, in bytes, with every parameter taken as 1.
+  std::array<std::vector<Access>, 3> tiles;
   std::vector<sass::Polynomial> comparisons;  // the difference of the two sides of each
   std::vector<Access> global_accesses, shared_accesses;
 
@@ -40,9 +42,8 @@ struct IndexUse {
  private:
   void note_access(const DeepStudy& deep, std::uint32_t index);
   void note_comparison(const DeepStudy& deep, std::uint32_t index);
+  void note_tiles(const DeepStudy& deep, const Access& access);
   void note_block_extents(const sass::Polynomial& value);
-
-  std::uint32_t block_dim_;  // in constant bank 0
 };
 
 }  // namespace lanewise::session

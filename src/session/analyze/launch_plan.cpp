@@ -19,7 +19,7 @@ using sass::Polynomial;
 using Kind = Argument::Kind;
 
 constexpr double kDefaultReal = 0.7;  // neither exact in binary nor neutral in a product
-constexpr double kDefaultCount = 16;
+constexpr double kDefaultCount = 16, kSmallCount = 4;
 constexpr std::uint32_t kDefaultSharedLimit = 48 << 10;
 
 std::uint32_t& on_axis(Dim3& extent, std::uint32_t axis) {
@@ -40,7 +40,7 @@ class Planner {
             parse_argument(*parameter, std::string_view(assignment).substr(assignment.find('=') + 1));
     guess_sizes();
     for (Argument& open : plan_.arguments)
-      if (is_open(open) && !open.parameter->is_pointer) guess_number(open);
+      if (is_open(open) && !open.parameter->is_pointer) guess_number(open, shape.small_numbers);
     const std::string grid_reason = given.grid ? "" : guess_grid();
     for (Argument& buffer : plan_.arguments)
       if (buffer.parameter->is_pointer) size_buffer(buffer);
@@ -153,7 +153,7 @@ class Planner {
     return false;
   }
 
-  void guess_number(Argument& open) {
+  void guess_number(Argument& open, bool small) {
     const Parameter& parameter = *open.parameter;
     if (parameter.scalar->is_real()) return guess(open, kDefaultReal, "any number");
     const double row = std::min(side(parameter.is_in(use_.on_loops)), 1024.0);
@@ -161,6 +161,7 @@ class Planner {
     const auto is_across = [](Atom atom) { return atom == Atom{Atom::Kind::kThread, 0}; };
     const auto is_index = [](Atom atom) { return atom.kind != Atom::Kind::kConstant; };
     if (parameter.scalar->kind == load::Scalar::Kind::kBool) return guess(open, 1, "a flag");
+    if (small) return guess(open, kSmallCount, "small, since a larger one faults");
     if (scales(parameter, is_across) && !is_compared) return guess(open, 1, "a stride between threads");
     if (scales(parameter, is_index)) return guess(open, row, "the length of a row");
     if (scales(parameter, [](Atom) { return true; }) && !is_compared) return guess(open, 0, "an offset");
@@ -174,18 +175,28 @@ class Planner {
     guess(open, kDefaultCount, parameter.is_in(use_.on_loops) ? "a count of trips" : "any number");
   }
 
+  // The elements that one block covers on an axis.
+  double tile(std::uint32_t axis) {
+    std::optional<double> least;
+    for (const IndexUse::Access& step : use_.tiles[axis])
+      if (const std::optional<double> bytes = evaluate(step.address); bytes && *bytes > 0)
+        least = std::min(*bytes / step.bytes, least.value_or(*bytes));
+    return least.value_or(on_axis(plan_.block, axis));
+  }
+
   std::string guess_grid() {
     std::set<std::string> covered;
     for (std::uint32_t axis = 0; axis < 3; ++axis) {
-      double blocks = default_blocks(
-          axis, use_.reads_thread[axis] && use_.indexes_across_blocks[axis] ? on_axis(plan_.block, axis) : 1, false);
-      for (auto bound = use_.bounds.rbegin(); bound != use_.bounds.rend(); ++bound) {
-        if (bound->axis != axis) continue;
-        blocks = std::ceil(evaluate(bound->limit).value_or(1) / std::max(evaluate(bound->step).value_or(1), 1.0));
+      double blocks = 0;
+      for (const IndexUse::Bound& bound : use_.bounds) {
+        if (bound.axis != axis) continue;
+        blocks = std::max(
+            blocks, std::ceil(evaluate(bound.limit).value_or(1) / std::max(evaluate(bound.step).value_or(1), 1.0)));
         for (const Parameter& parameter : deep_.parameters)
-          if (bound->limit.has([&](Atom atom) { return deep_.parameter_of(atom) == &parameter; }))
+          if (bound.limit.has([&](Atom atom) { return deep_.parameter_of(atom) == &parameter; }))
             covered.insert(parameter.name);
       }
+      if (blocks == 0) blocks = default_blocks(axis, tile(axis), false);
       const double unit = on_axis(plan_.cluster, axis),
                    most = axis == 0 && deep_.study.subject.gpu->sm_version >= 30 ? 0x7fffffff : 0xffff;
       on_axis(plan_.grid, axis) =
@@ -271,11 +282,17 @@ class Planner {
                    fmt::format("--arg {}={}", parameter.name, parameter.is_pointer ? "FILE.npy" : "VALUE")},
                   {{"instructions", steers}, {"memory", matters}, {"time", matters}});
     }
-    const bool steered = use_.on_branches.module_data || use_.on_guards.module_data;
-    if (steered || use_.on_addresses.module_data)
-      add_setting(
-          {"other data", "", "as compiled", true, "variables, or memory behind a loaded pointer", "lanewise profile"},
-          {{"instructions", steered}, {"memory", true}, {"time", true}});
+    add_unseen_data(&sass::Sources::module_data, {"other data", "", "initial", true,
+                                                  "variables, or memory behind a loaded pointer", "lanewise profile"});
+    if (deep_.study.subject.from_listing)
+      add_unseen_data(&sass::Sources::tables, {"constants", "", "zeros", true,
+                                               "a listing does not hold the other constant banks", "give the cubin"});
+  }
+
+  void add_unseen_data(bool sass::Sources::*kind, results::Setting setting) {
+    const bool steers = use_.on_branches.*kind || use_.on_guards.*kind;
+    if (steers || use_.on_addresses.*kind)
+      add_setting(std::move(setting), {{"instructions", steers}, {"memory", true}, {"time", true}});
   }
 
   const DeepStudy& deep_;

@@ -63,8 +63,13 @@ class SubjectFinder {
   std::string name() const { return file_ == "-" ? "standard input" : file_; }
   int wanted_sm() const { return chosen_sm_.value_or(chosen_gpu_ ? chosen_gpu_->sm_version : kDefaultSm); }
 
-  // cuobjdump prints PTX and SASS together, and then the SASS is what was asked about.
-  static bool is_ptx(std::string_view text) { return load::ptx_target(text) && !scan::contains(text, "Function :"); }
+  // Where PTX and its machine code are shown together, the machine code is what was asked about.
+  static bool is_ptx(std::string_view text) {
+    constexpr std::size_t kShortestKernel = 3;
+    return load::ptx_target(text) && std::ranges::none_of(sass::read_listing(text).functions, [](const auto& function) {
+             return function.code.instructions.size() >= kShortestKernel;
+           });
+  }
 
   std::shared_ptr<const gpu::Gpu> card_for(int sm_version) {
     if (chosen_gpu_) return chosen_gpu_;

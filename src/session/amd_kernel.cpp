@@ -146,9 +146,7 @@ std::vector<results::Loop> describe_loops(const amd::Code& code, const DemandMod
                                              code, has_groups)});
   }
   apply_trips(trips, loops);
-  for (std::size_t index = 0; index < loops.size(); ++index)
-    loops[index].cost =
-        model.cost(model.of(loops[index].first, loops[index].last + 1, std::span(loops).subspan(index + 1)));
+  for (results::Loop& loop : loops) loop.cost = model.cost(model.of(loop.first, loop.last + 1, {}));
   return loops;
 }
 

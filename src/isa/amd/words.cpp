@@ -72,7 +72,9 @@ std::string filled(std::string_view pattern, std::span<const std::string> operan
   std::string text(scan::take_until(pattern, '{'));
   while (!pattern.empty()) {
     const std::size_t index = scan::to_number(scan::take_until(pattern, '}')).value_or(operands.size());
-    text += index < operands.size() ? operands[index] : "?";
+    std::string_view operand = index < operands.size() ? std::string_view(operands[index]) : "?";
+    if (text.ends_with(" + ") && scan::take(operand, '-')) text[text.size() - 2] = '-';
+    text += operand;
     text += scan::take_until(pattern, '{');
   }
   return text;

@@ -225,7 +225,7 @@ amd::Code cost(const Function& function, const gpu::Gpu& gpu, const Workgroup& w
     const Mnemonic& mnemonic = *instruction.mnemonic;
     amd::Step step{
         .offset = offset_of(function, at),
-        .place = instruction.address ? "" : std::to_string(at),
+
         .label = instruction.label,
         .text = instruction.text,
         .meaning = with_meanings ? meaning(instruction, accesses[at]) : "",

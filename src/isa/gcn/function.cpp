@@ -103,6 +103,7 @@ class FunctionScanner {
       labels_.push_back(line.label);
     } else if (certain || ended_) {
       if (certain || !heading_ || !heading_->certain) heading_ = {line.label, certain};
+      labels_.clear();
     } else {
       labels_.push_back(line.label);
       after_prose_ = true;

@@ -87,7 +87,7 @@ std::string_view take_label(Words& words) {
   const std::size_t length = is_signature ? words.size() : 1;
   std::string_view label(words.front().data(), words[length - 1].data() + words[length - 1].size());
   while (label.ends_with(',')) label.remove_suffix(1);
-  if (!label.ends_with(':') || (words.size() > length && family_of(words[length]) == Family::kNone)) return {};
+  if (!label.ends_with(':')) return {};
   words = words.subspan(length);
   label.remove_suffix(1);
   return label.starts_with('<') && label.ends_with('>') ? label.substr(1, label.size() - 2) : label;
@@ -151,8 +151,9 @@ Line LineReader::read(std::string_view text) {
   if (words.empty()) return line;
   line.label_has_address = words[0].starts_with('<');
   line.label = take_label(words);
-  std::optional<Operation> operation = words.empty() ? std::nullopt : read_operation(words);
-  if (!operation) return line;
+  if (words.empty()) return line;
+  std::optional<Operation> operation = read_operation(words);
+  if (!operation) return {};
 
   Instruction& instruction = line.instruction.emplace(Instruction{std::move(*operation)});
   append_text(instruction, instruction.text);

@@ -1,6 +1,8 @@
 #include "isa/gcn/loops.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/scan.hpp"
 #include "isa/amd/trips.hpp"
@@ -17,20 +19,63 @@ bool falls_through(const Instruction& instruction) {
   return !instruction.mnemonic->is(Role::kJump) && !instruction.mnemonic->is(Role::kEnd);
 }
 
-// A block that the compiler moved out of line also branches backwards, but is not reached again from there.
-bool closes_cycle(Code code, std::size_t first, std::size_t last) {
-  std::vector<bool> reached(last - first + 1);
-  for (std::vector<std::size_t> waiting{first}; !waiting.empty();) {
-    const std::size_t at = waiting.back();
-    waiting.pop_back();
-    if (at == last) return true;
-    if (at < first || at > last || reached[at - first]) continue;
-    reached[at - first] = true;
-    if (code[at].target) waiting.push_back(*code[at].target);
-    if (falls_through(code[at])) waiting.push_back(at + 1);
+// A depth-first walk of the instructions. A branch back is not always a loop, nor the other way round, as the compiler
+// lays blocks out freely: a loop is an edge to an instruction that the walk has not yet left.
+class FlowWalk {
+ public:
+  explicit FlowWalk(Code code) : code_(code), predecessors_(code.size()), entered_(code.size()), left_(code.size()) {
+    for (std::size_t start = 0; start < code.size(); ++start)
+      if (entered_[start] == 0) walk_from(start);
   }
-  return false;
-}
+
+  // For each loop's header, the instructions that lead back to it.
+  const std::map<std::size_t, std::vector<std::size_t>>& latches() const { return latches_; }
+
+  amd::Loop extent(std::size_t header) const {
+    std::set<std::size_t> members{header};
+    for (std::vector<std::size_t> waiting = latches_.at(header); !waiting.empty();) {
+      const std::size_t at = waiting.back();
+      waiting.pop_back();
+      if (entered_[at] > entered_[header] && left_[at] < left_[header] && members.insert(at).second)
+        waiting.insert(waiting.end(), predecessors_[at].begin(), predecessors_[at].end());
+    }
+    return {*members.begin(), *members.rbegin()};
+  }
+
+ private:
+  void walk_from(std::size_t start) {
+    struct Visit {
+      std::size_t at;
+      int edges_tried;
+    };
+    entered_[start] = ++clock_;
+    for (std::vector<Visit> path{{start, 0}}; !path.empty();) {
+      const std::size_t at = path.back().at;
+      const int edge = path.back().edges_tried++;
+      if (edge == 2) {
+        left_[at] = ++clock_;
+        path.pop_back();
+        continue;
+      }
+      const std::size_t none = code_.size();
+      const std::size_t next = edge == 1 ? code_[at].target.value_or(none) : falls_through(code_[at]) ? at + 1 : none;
+      if (next == none) continue;
+      predecessors_[next].push_back(at);
+      if (entered_[next] == 0) {
+        entered_[next] = ++clock_;
+        path.push_back({next, 0});
+      } else if (left_[next] == 0) {
+        latches_[next].push_back(at);
+      }
+    }
+  }
+
+  Code code_;
+  std::vector<std::vector<std::size_t>> predecessors_;
+  std::vector<std::size_t> entered_, left_;
+  std::size_t clock_ = 0;
+  std::map<std::size_t, std::vector<std::size_t>> latches_;
+};
 
 // A 64-bit counter is followed by its low half.
 std::string low_half(const std::string& operand) {
@@ -80,12 +125,11 @@ void add_effects(const Instruction& instruction, bool conditional, std::vector<E
 }
 
 // The runs of the body, where the loop has one exit and that tests a scalar counter.
-std::optional<std::uint64_t> trips_of(Code code, const amd::Loop& loop) {
+std::optional<std::uint64_t> trips_of(Code code, const amd::Loop& loop, std::size_t entry) {
   const auto inside = [&](std::size_t at) { return at >= loop.first && at <= loop.last; };
   // A rotated loop is entered by a jump into its middle, and a trip wraps round from its last instruction to its first.
-  std::size_t entry = loop.first;
-  if (loop.first > 0 && code[loop.first - 1].mnemonic->is(Role::kJump)) entry = code[loop.first - 1].target.value_or(0);
-  if (!inside(entry)) return std::nullopt;
+  if (loop.first == 0 || (falls_through(code[loop.first - 1]) ? loop.first : code[loop.first - 1].target) != entry)
+    return std::nullopt;
   std::size_t start = loop.first;
   while (start > 0 && !code[--start].is_target) continue;
   std::vector<Effect> before, body;
@@ -116,20 +160,15 @@ std::optional<std::uint64_t> trips_of(Code code, const amd::Loop& loop) {
 }  // namespace
 
 std::vector<amd::Loop> find_loops(Code code) {
+  const FlowWalk walk(code);
   std::vector<amd::Loop> loops;
-  for (std::size_t at = 0; at < code.size(); ++at) {
-    if (!code[at].target || *code[at].target > at || !closes_cycle(code, *code[at].target, at)) continue;
-    amd::Loop loop{*code[at].target, at};
-    // Several branches back make one loop, unless one's span lies wholly inside another's.
-    std::erase_if(loops, [&](const amd::Loop& earlier) {
-      const bool same = earlier.first <= loop.first && earlier.last >= loop.first;
-      if (same) loop.first = earlier.first;
-      return same;
-    });
-    loops.push_back(loop);
+  for (const auto& [header, latches] : walk.latches()) {
+    loops.push_back(walk.extent(header));
+    loops.back().trips = trips_of(code, loops.back(), header);
   }
-  std::sort(loops.begin(), loops.end(), [](const amd::Loop& a, const amd::Loop& b) { return a.first < b.first; });
-  for (amd::Loop& loop : loops) loop.trips = trips_of(code, loop);
+  std::stable_sort(loops.begin(), loops.end(), [](const amd::Loop& a, const amd::Loop& b) {
+    return a.first != b.first ? a.first < b.first : a.last > b.last;
+  });
   return loops;
 }
 

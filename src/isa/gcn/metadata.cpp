@@ -84,8 +84,9 @@ void MetadataReader::read(std::string_view line, Function* current) {
 
   const std::optional<std::int64_t> number = amd::integer(value == "true" ? "1" : value == "false" ? "0" : value);
   if (!number || *number < 0) return;
+  Metadata& entry = name > ".symbol" && named_ ? *named_ : unnamed_;
   for (const Key& key : kKeys) {
-    if (!name.empty() && name == key.in_yaml) (name > ".symbol" && named_ ? *named_ : unnamed_).*key.field = *number;
+    if (!name.empty() && name == key.in_yaml) entry.*key.field = *number;
     if (current && scan::is_one_of(name, key.beside_code)) current->metadata.*key.field = *number;
   }
 }

@@ -181,6 +181,10 @@ amd::Code cost(const Program& program, const gpu::Gpu& gpu, bool with_meanings) 
     if (!instruction.opcode) code.unknown_opcodes.push_back(instruction.mnemonic);
     code.steps.push_back(std::move(step));
   }
+  if (with_meanings)
+    code.notes.emplace_back(
+        "[4.y] is what slot y of group 4 made and kept in no register; the next group reads it as PV.y, or as PS from "
+        "slot t. cb1[2].x is entry 2 of constant buffer 1, which the code reads through a KC window.");
   return code;
 }
 

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_TESTS "Build the tests" OFF)
+option(LANEWISE_PYTHON "Build the Python package" OFF)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,6 +33,11 @@ set(LANEWISE_LAYERS base gpu isa load exec measure results findings session runt
 foreach(layer IN LISTS LANEWISE_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
+
+if(LANEWISE_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/install.cmake)
 
 if(LANEWISE_TESTS)
   enable_testing()

@@ -53,7 +53,9 @@ def lint_commands(files: list[Path], build: Path, fix: bool, tidy: bool) -> list
     # Programs with recorded results keep their lines as they were measured.
     cpp = [file for file in files if file.suffix in (".cpp", ".hpp") and "programs" not in file.relative_to(ROOT).parts]
     python = [file for file in files if file.suffix in (".py", ".pyi")]
-    typed = [file for file in python if file.relative_to(ROOT).parts[0] in ("python", "tools", "bench")]
+    typed = [file for file in python if file.relative_to(ROOT).parts[0] in ("tools", "bench")]
+    if any(file.is_relative_to(ROOT / "python") for file in python):
+        typed.append(build / "python/lanewise")  # where it lies beside the stub of its compiled core
     commands = tidy_commands(cpp, build) if tidy else []
     if cpp:
         commands.append(["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *cpp])

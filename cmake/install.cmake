@@ -1,0 +1,19 @@
+# A wheel has the same layout as any other installation, inside the Python package's folder.
+install(TARGETS lanewise RUNTIME_DEPENDENCY_SET carried RUNTIME DESTINATION bin)
+install(TARGETS ${LANEWISE_PRELOADED} LIBRARY DESTINATION lib/lanewise)
+set_target_properties(${LANEWISE_PRELOADED} PROPERTIES INSTALL_RPATH $ORIGIN)
+if(NOT SKBUILD)
+  install(DIRECTORY docs/ DESTINATION share/doc/lanewise)
+  install(FILES LICENSE README.md DESTINATION share/doc/lanewise)
+  return()
+endif()
+
+install(TARGETS _core LIBRARY DESTINATION .)
+install(FILES ${PROJECT_BINARY_DIR}/python/lanewise/_core.pyi DESTINATION .)
+
+# The wheel carries every library but those of the C and C++ runtimes.
+install(RUNTIME_DEPENDENCY_SET carried LIBRARY DESTINATION lib/carried
+  PRE_EXCLUDE_REGEXES "^(ld-linux|liblanewise|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so)")
+set_target_properties(lanewise PROPERTIES INSTALL_RPATH $ORIGIN/../lib/carried)
+set_target_properties(${LANEWISE_PRELOADED} PROPERTIES INSTALL_RPATH "$ORIGIN:$ORIGIN/../carried")
+set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib/carried)

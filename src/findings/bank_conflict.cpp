@@ -38,7 +38,7 @@ std::optional<std::uint64_t> smallest_padding(const Request& request, std::uint6
 }
 
 std::string cure(const measure::SampledRequests& sampled) {
-  const Request& request = sampled.costliest();
+  const Request& request = telling_request(sampled);
   const Pattern pattern = pattern_of(request);
   const std::uint64_t pitch = std::max(pattern.stride, pattern.row_pitch);
   // A tree's stride changes from step to step, and is no array's row.
@@ -66,11 +66,11 @@ bool has_conflicts(const Observation& seen, std::uint32_t index) {
   const measure::SampledRequests* sampled = seen.sampled(index, kShared);
   // A cp.async also takes a pass for each line of global memory that it reads.
   if (seen.counts(index).in(exec::Space::kGlobal).requests != 0 && sampled)
-    return !is_cured(sampled->costliest(), kPassBytes, 0);
+    return !is_cured(telling_request(*sampled), kPassBytes, 0);
   if (!is_atomic(traffic.kind)) return true;
   // Atomics that meet at an address are another rule's, and those that meet by chance have no cure.
-  return sampled && most_lanes_at_one_address(sampled->costliest()) == 1 &&
-         pattern_of(sampled->costliest()).shape == Shape::kStrided;
+  return sampled && most_lanes_at_one_address(telling_request(*sampled)) == 1 &&
+         pattern_of(telling_request(*sampled)).shape == Shape::kStrided;
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ Flaws bank_conflict(const Observation& seen) {
     flaws.push_back({line,
                      fmt::format("Each shared {} takes {} passes where {} would do: {}.", access_noun(traffic.kind),
                                  rounded_text(traffic.transactions / requests), rounded_text(traffic.ideal / requests),
-                                 sampled ? describe(pattern_of(sampled->costliest())) : "lanes meet in a bank"),
+                                 sampled ? describe(pattern_of(telling_request(*sampled))) : "lanes meet in a bank"),
                      sampled ? cure(*sampled) : "Give the lanes of a warp different banks.",
                      measure::WhatIf{.ideal_accesses = line},
                      static_cast<double>(traffic.transactions - traffic.ideal)});

@@ -15,6 +15,9 @@ constexpr double kWastedShare = 0.1;
 // One lane that finishes a warp's work in so few instructions is the usual end of a reduction.
 constexpr double kShortEpilogue = 40;
 
+// Warps that stay this full have only a ragged edge, which is a flaw where it takes time.
+constexpr double kNearlyFull = 24, kRaggedSpeedup = 1.1;
+
 // A stretch of code at whose end the lanes that entered it meet again, without the stretches nested in it.
 struct Region {
   std::uint32_t end_offset = 0;
@@ -79,6 +82,15 @@ bool closes_loop(const sass::Instruction& branch) {
   return target && sass::opcode(branch).flow == sass::Flow::kBranch && target->integer <= branch.offset;
 }
 
+// The branch is within a division or a math function: the author's line makes no choice.
+bool is_compilers_own(const Observation& seen, std::uint32_t branch) {
+  const std::string_view code = seen.code_at(seen.listing.line_of(branch));
+  return !code.empty() && sass::opcode(seen.instruction(branch)).flow == sass::Flow::kBranch &&
+         code.find_first_of("?&|<>{}") == std::string_view::npos &&
+         !has_word(code, "if else for while do switch case") && code.ends_with(';') &&
+         code.find('=') != std::string_view::npos;
+}
+
 }  // namespace
 
 Flaws divergence(const Observation& seen) {
@@ -90,8 +102,10 @@ Flaws divergence(const Observation& seen) {
   std::map<std::uint32_t, const Region*> blamed;
   Instructions culprits;
   for (const Region& region : regions) {
-    if (region.splits.empty() || region.retries_atomic) continue;
-    culprits.push_back(std::ranges::max(region.splits, {}, [&](std::uint32_t i) { return seen.counts(i).divergent; }));
+    Instructions choices = region.splits;
+    std::erase_if(choices, [&](std::uint32_t branch) { return is_compilers_own(seen, branch); });
+    if (choices.empty() || region.retries_atomic) continue;
+    culprits.push_back(std::ranges::max(choices, {}, [&](std::uint32_t i) { return seen.counts(i).divergent; }));
     blamed[culprits.back()] = &region;
   }
 
@@ -122,7 +136,7 @@ Flaws divergence(const Observation& seen) {
                              "work: sort it by size, or share each long item among a warp."
                            : "Let the 32 lanes of a warp decide alike: branch on the warp's index, or sort or compact "
                              "the work so that neighbouring threads take the same path.",
-                     std::move(remedy), wasted});
+                     std::move(remedy), wasted, lanes > kNearlyFull * executed ? kRaggedSpeedup : 0});
   }
   return flaws;
 }

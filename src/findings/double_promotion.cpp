@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/scan.hpp"
 #include "base/wording.hpp"
 #include "findings/rules.hpp"
 #include "isa/sass/properties.hpp"
@@ -28,26 +27,13 @@ bool converts_float(const sass::Instruction& instruction) {
          step_of(instruction) != Step::kCompute;
 }
 
-std::string_view code_at(const Observation& seen, const SourceLine& where) {
-  const std::string_view text = seen.listing.source_text(where);
-  return scan::trimmed(text.substr(0, std::min(text.find("//"), text.find("/*"))));
-}
-
-bool says_double(std::string_view code) {
-  while (!code.empty()) {
-    if (scan::take_while(code, scan::is_word) == "double") return true;
-    scan::take_while(code, [](char c) { return !scan::is_word(c); });
-  }
-  return false;
-}
-
 // The first line of the statement that an instruction belongs to: a line that is broken at an operator goes on.
 SourceLine statement_of(const Observation& seen, std::uint32_t index) {
   SourceLine where = seen.listing.line_of(index);
   for (; where.line > 1; --where.line) {
-    const std::string_view above = code_at(seen, {where.file, where.line - 1});
+    const std::string_view above = seen.code_at({where.file, where.line - 1});
     if (above.empty() || std::string_view(";{})").find(above.back()) != std::string_view::npos) {
-      if (!above.ends_with(')') || code_at(seen, where).find_first_of("+-/?:") != 0) break;
+      if (!above.ends_with(')') || seen.code_at(where).find_first_of("+-/?:") != 0) break;
     } else if (above.starts_with('#') || above.ends_with(':') || above.ends_with("else")) {
       break;
     }
@@ -89,10 +75,10 @@ bool loads_double(const sass::Instruction& instruction) {
 
 // Floats go in or out, fp64 arithmetic lies between, and the author has asked for no double.
 bool is_promoted(const Observation& seen, const SourceLine& first_line, const Instructions& statement) {
-  if (says_double(code_at(seen, first_line)) || !keeps_no_double(seen, statement)) return false;
+  if (has_word(seen.code_at(first_line), "double") || !keeps_no_double(seen, statement)) return false;
   bool has_float = false, computes = false, widens = false;
   for (const std::uint32_t index : statement) {
-    if (says_double(code_at(seen, seen.listing.line_of(index)))) return false;
+    if (has_word(seen.code_at(seen.listing.line_of(index)), "double")) return false;
     const Step step = step_of(seen.instruction(index));
     has_float |= converts_float(seen.instruction(index));
     computes |= step == Step::kCompute;
@@ -103,7 +89,7 @@ bool is_promoted(const Observation& seen, const SourceLine& first_line, const In
       const bool foreign = step_of(source) == Step::kCompute && !std::ranges::binary_search(statement, producer);
       if (foreign || loads_double(source)) return false;
       // Statements share the widening of a variable, unless the author made it.
-      widens |= step_of(source) == Step::kWiden && !says_double(code_at(seen, seen.listing.line_of(producer)));
+      widens |= step_of(source) == Step::kWiden && !has_word(seen.code_at(seen.listing.line_of(producer)), "double");
       has_float |= converts_float(source);
     }
   }

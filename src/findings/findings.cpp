@@ -4,6 +4,7 @@
 #include <set>
 
 #include "findings/rules.hpp"
+#include "isa/sass/user_line.hpp"
 #include "results/ranking.hpp"
 
 namespace lanewise::findings {
@@ -13,8 +14,7 @@ using measure::WhatIf;
 using results::Finding;
 using results::Severity;
 
-// A smaller gain is within the spread of a GPU's own timings.
-constexpr double kNoticeableSpeedup = 1.03;
+constexpr double kLibrarySpeedup = 1.25;
 constexpr std::size_t kLinesTimedAlone = 3;
 
 constexpr std::pair<std::string_view, Flaws (*)(const Observation&)> kSpeedRules[] = {
@@ -63,8 +63,12 @@ std::vector<double> savings(const Flaws& flaws, const Stopwatch& stopwatch) {
   return saved;
 }
 
+SourceLine place_of(const Flaw& flaw, const results::Listing& listing) {
+  return listing.line_of(flaw.instructions.empty() ? 0 : flaw.instructions.front());
+}
+
 Finding finding_of(std::string_view rule, Flaw flaw, const results::Listing& listing) {
-  SourceLine where = listing.line_of(flaw.instructions.empty() ? 0 : flaw.instructions.front());
+  SourceLine where = place_of(flaw, listing);
   return {std::string(rule),        Severity::kError,   std::move(where.file), where.line, std::move(flaw.instructions),
           std::move(flaw.evidence), std::move(flaw.fix)};
 }
@@ -76,7 +80,9 @@ void add_speed_findings(std::string_view rule, Flaws flaws, const Observation& s
   const std::vector<double> saved = savings(flaws, stopwatch);
   for (std::size_t index = 0; index < flaws.size(); ++index) {
     const double speedup = saved[index] > 0 ? stopwatch.nanoseconds / (stopwatch.nanoseconds - saved[index]) : 1;
-    if (speedup < flaws[index].needed_speedup) continue;
+    // The author cannot change a library's kernel, and hears only of what it costs.
+    const bool foreign = sass::is_library_file(place_of(flaws[index], seen.listing).file);
+    if (speedup < std::max(flaws[index].needed_speedup, foreign ? kLibrarySpeedup : 0)) continue;
     Finding& finding = findings.emplace_back(finding_of(rule, std::move(flaws[index]), seen.listing));
     finding.severity = speedup < kNoticeableSpeedup ? Severity::kNote : Severity::kWarning;
     finding.speedup = speedup;

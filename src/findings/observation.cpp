@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/scan.hpp"
+
 namespace lanewise::findings {
 
 const measure::SampledRequests* Observation::sampled(std::uint32_t index, exec::Space space) const {
@@ -15,6 +17,11 @@ std::uint64_t Observation::total_executed() const {
   std::uint64_t total = 0;
   for (const exec::InstructionCounts& own : execution.counts) total += own.executed;
   return total;
+}
+
+std::string_view Observation::code_at(const SourceLine& where) const {
+  const std::string_view text = listing.source_text(where);
+  return scan::trimmed(text.substr(0, std::min(text.find("//"), text.find("/*"))));
 }
 
 Instructions Observation::select(const std::function<bool(std::uint32_t)>& test) const {
@@ -60,6 +67,14 @@ void Observation::lead_with_most_wasteful(Instructions& instructions, exec::Spac
 
 std::string_view access_noun(exec::AccessKind kind) {
   return kind == exec::AccessKind::kLoad ? "load" : kind == exec::AccessKind::kStore ? "store" : "atomic";
+}
+
+bool has_word(std::string_view code, std::string_view words) {
+  while (!code.empty()) {
+    if (scan::is_one_of(scan::take_while(code, scan::is_word), words)) return true;
+    scan::take_while(code, [](char c) { return !scan::is_word(c); });
+  }
+  return false;
 }
 
 bool is_atomic(exec::AccessKind kind) {

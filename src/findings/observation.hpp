@@ -31,6 +31,8 @@ struct Observation {
   const exec::InstructionCounts& counts(std::uint32_t index) const { return execution.counts[index]; }
   const measure::SampledRequests* sampled(std::uint32_t index, exec::Space space) const;
   std::uint64_t total_executed() const;
+  // A source line without its comment; empty where the source is not at hand.
+  std::string_view code_at(const SourceLine& where) const;
 
   // Those that ran with some lane enabled, and pass the test.
   Instructions select(const std::function<bool(std::uint32_t)>& test) const;
@@ -40,6 +42,9 @@ struct Observation {
   // Moves the one that wastes most transactions to the front.
   void lead_with_most_wasteful(Instructions& instructions, exec::Space space) const;
 };
+
+// A smaller gain is within the spread of a GPU's own timings.
+inline constexpr double kNoticeableSpeedup = 1.03;
 
 // A flaw that a rule has seen, before its gain is known.
 struct Flaw {
@@ -56,5 +61,6 @@ using Flaws = std::vector<Flaw>;
 
 std::string_view access_noun(exec::AccessKind kind);  // "load"
 bool is_atomic(exec::AccessKind kind);
+bool has_word(std::string_view code, std::string_view words);  // any of a list separated by spaces
 
 }  // namespace lanewise::findings

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "base/wording.hpp"
@@ -22,6 +23,7 @@ constexpr std::uint64_t kStencilReach = 128;
 struct Advice {
   std::string cause;
   std::string fix;
+  double needed_speedup = 0;
 };
 
 // Lanes are side by side, and only their start is at fault.
@@ -33,12 +35,23 @@ bool is_only_shifted(const Pattern& pattern, const Request& request) {
 
 // A stencil or a sliding window reads the same data at several shifts, and no layout can align them all.
 bool is_stencil(const measure::SampledRequests& sampled, const Neighbourhood& neighbourhood) {
-  const Request& costliest = sampled.costliest();
+  const Request& costliest = telling_request(sampled);
   if (costliest.kind != exec::AccessKind::kLoad || !is_only_shifted(pattern_of(costliest), costliest)) return false;
   return std::ranges::any_of(sampled.requests, [&](const Request& request) {
     return std::ranges::any_of(neighbourhood.around(request, kStencilReach),
                                [](const Neighbour& other) { return other.distance % kSectorBytes != 0; });
   });
+}
+
+// The layout is right, and the waste comes of lanes that take no part.
+bool has_only_holes(const measure::SampledRequests& sampled) {
+  return std::ranges::all_of(sampled.requests,
+                             [](const Request& request) {
+                               constexpr int kLanesToTrust = 4;
+                               return std::popcount(request.lanes) < kLanesToTrust ||
+                                      pattern_of(request).shape == Shape::kContiguous;
+                             }) &&
+         pattern_of(telling_request(sampled)).shape == Shape::kContiguous;
 }
 
 // How many bytes of each `stride` the warp's accesses use between them.
@@ -77,12 +90,14 @@ Advice for_stride(const Observation& seen, const Request& request, std::uint64_t
 
 Advice advise(const Observation& seen, const measure::SampledRequests* sampled, const Neighbourhood& neighbourhood) {
   if (!sampled) return {"gaps between lanes", "Give neighbouring threads neighbouring addresses."};
-  const Request& request = sampled->costliest();
+  const Request& request = telling_request(*sampled);
   const Pattern pattern = pattern_of(request);
   if (is_only_shifted(pattern, request))
     return {fmt::format("lanes side by side, but at an offset from the start of a {}-byte sector", kSectorBytes),
             "Start each warp's data at a multiple of 32 bytes: shift the array or the index, or pad the rows as "
-            "cudaMallocPitch does."};
+            "cudaMallocPitch does.",
+            // Nearly every 2D block on a matrix of arbitrary width has this.
+            pattern.shape == Shape::kRows ? kNoticeableSpeedup : 0};
   if (pattern.shape == Shape::kStrided || (pattern.shape == Shape::kRows && pattern.stride > request.bytes))
     return for_stride(seen, request, pattern.stride, neighbourhood);
   if (pattern.shape == Shape::kRows)
@@ -105,8 +120,8 @@ Flaws uncoalesced_access(const Observation& seen) {
     const measure::SampledRequests* sampled = seen.sampled(index, kSpace);
     // Scattering is what a histogram's atomics are for.
     if (is_atomic(seen.counts(index).in(kSpace).kind))
-      return !sampled || pattern_of(sampled->costliest()).shape == Shape::kScattered;
-    return sampled && is_stencil(*sampled, neighbourhood);
+      return !sampled || pattern_of(telling_request(*sampled)).shape == Shape::kScattered;
+    return sampled && (has_only_holes(*sampled) || is_stencil(*sampled, neighbourhood));
   });
 
   Flaws flaws;
@@ -120,7 +135,7 @@ Flaws uncoalesced_access(const Observation& seen) {
                                  rounded_text(traffic.transactions / requests), rounded_text(traffic.ideal / requests),
                                  advice.cause),
                      std::move(advice.fix), measure::WhatIf{.ideal_accesses = line},
-                     static_cast<double>(traffic.transactions - traffic.ideal)});
+                     static_cast<double>(traffic.transactions - traffic.ideal), advice.needed_speedup});
   }
   return flaws;
 }

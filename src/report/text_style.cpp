@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/kernel_name.hpp"
 #include "base/wording.hpp"
@@ -26,8 +27,16 @@ std::size_t shown_width(std::string_view text) {
   return width;
 }
 
-std::string finding_text(const Style& style, const results::Finding& finding, const results::Listing* listing) {
-  const std::string place = printable(place_of(finding, listing));
+// One change mends both, or both are free: the second needs only its line named.
+bool says_the_same(const results::Finding& first, const results::Finding& second) {
+  if (first.rule != second.rule || first.severity != second.severity || first.file != second.file || second.line == 0)
+    return false;
+  return first.severity == results::Severity::kNote ||
+         (first.speedup && first.speedup == second.speedup && first.fix == second.fix);
+}
+
+std::string finding_text(const Style& style, const results::Finding& finding, const std::string& place, bool with_fix,
+                         const results::Listing* listing) {
   if (finding.severity == results::Severity::kNote) {
     const std::string lead = fmt::format("  {} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
     std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
@@ -44,7 +53,7 @@ std::string finding_text(const Style& style, const results::Finding& finding, co
   if (const auto source = listing ? listing->source_text({finding.file, finding.line}) : ""; !source.empty())
     text += "    " + style.paint(Tone::kDim, "| " + printable(source)) + '\n';
   text += wrapped("    ", printable(finding.evidence));
-  if (!finding.fix.empty()) text += wrapped("    Fix: ", printable(finding.fix));
+  if (with_fix && !finding.fix.empty()) text += wrapped("    Fix: ", printable(finding.fix));
   return text;
 }
 
@@ -125,7 +134,13 @@ std::string place_of(const results::Finding& finding, const results::Listing* li
 std::string findings_text(const Style& style, const std::vector<results::Finding>& findings,
                           const results::Listing* listing) {
   std::string text;
-  for (const results::Finding& finding : findings) text += finding_text(style, finding, listing);
+  std::string_view last_fix;
+  for (auto first = findings.begin(), next = first; first != findings.end(); first = next) {
+    std::string place = printable(place_of(*first, listing));
+    for (++next; next != findings.end() && says_the_same(*first, *next); ++next)
+      place += fmt::format(", {}", next->line);
+    text += finding_text(style, *first, place, std::exchange(last_fix, first->fix) != first->fix, listing);
+  }
   return text;
 }
 

@@ -1,7 +1,7 @@
 #include "results/ranking.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace lanewise::results {
 namespace {
@@ -30,7 +30,7 @@ bool is_suppressed(const Finding& finding, const Listing& listing) {
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const double gain = finding.severity == Severity::kWarning ? finding.speedup.value_or(1) : 1;
-    return std::tuple(finding.severity, -gain, std::string_view(finding.file), finding.line);
+    return std::pair(finding.severity, -gain);
   });
 }
 

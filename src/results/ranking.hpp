@@ -7,7 +7,7 @@
 
 namespace lanewise::results {
 
-// Errors first, then by gain, then by line.
+// Errors first, then by gain.
 void rank(std::vector<Finding>& findings);
 
 // Removes and returns those that a comment waives: `lanewise: ignore RULE`, on their line or alone on the line above.

@@ -93,7 +93,8 @@ results::Breakdown breakdown_of(std::vector<results::Figures> instructions, cons
         line.stall_cycles.emplace(measure::kStalls[reason].name, cycles);
     breakdown.lines.push_back(std::move(line));
   }
-  for (const auto& [key, sampled] : samples) breakdown.accesses.push_back(sample_of(key.first, sampled.costliest()));
+  for (const auto& [key, sampled] : samples)
+    breakdown.accesses.push_back(sample_of(key.first, telling_request(sampled)));
   return breakdown;
 }
 

@@ -128,6 +128,9 @@ __global__ void by_warp(float* x, int steps, int n) {
   }
   x[THREAD] = v;
 }
+__global__ void library_branches(float* x) {
+  x[THREAD] = j0f(5 * x[THREAD]);
+}
 __global__ void selected(float* x) { x[THREAD] = threadIdx.x % 2 ? x[THREAD] + 1 : x[THREAD] * 2; }
 __global__ void leader_writes(const float* x, float* sums) {
   float sum = x[THREAD];
@@ -168,6 +171,7 @@ int main() {
   fast_quotient<<<kGrid, kBlock>>>(floats(), 3);
   unrolled_array<<<kGrid, kBlock>>>(floats());
   by_warp<<<kGrid, kBlock>>>(floats(), 64, kCount - 45);
+  library_branches<<<kGrid, kBlock>>>(floats());
   selected<<<kGrid, kBlock>>>(floats());
   leader_writes<<<kGrid, kBlock>>>(floats(), floats());
   return cudaDeviceSynchronize();

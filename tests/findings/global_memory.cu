@@ -71,6 +71,9 @@ __global__ void window(const float* in, float* out, int taps) {
 __global__ void ragged_end(const char* in, char* out, int n) {
   if (THREAD < n) out[THREAD] = in[THREAD];
 }
+__global__ void some_lanes(const int* keep, float* out) {
+  if (keep[THREAD] % 3 == 0) out[THREAD] = 1;
+}
 __global__ void one_per_warp(const float4* in, float* out) {
   float4 v = in[THREAD];
   if (threadIdx.x % 32 == 0) out[THREAD / 32] = v.x + v.y + v.z + v.w;
@@ -101,6 +104,7 @@ int main() {
   stencil<<<kGrid, kBlock>>>(in, out);
   window<<<kGrid, kBlock>>>(in, out, 9);
   ragged_end<<<kGrid, kBlock>>>((char*)in, (char*)out, kCount - 45);
+  some_lanes<<<kGrid, kBlock>>>(values<int>(kCount, 0, kCount), out);
   one_per_warp<<<kGrid, kBlock>>>((float4*)in, out);
   two_rows<<<kGrid, dim3(16, 16)>>>(in, out, 1024);
   return cudaDeviceSynchronize();

@@ -74,12 +74,6 @@ std::uint64_t Request::lowest_address() const {
   return lowest;
 }
 
-const Request& SampledRequests::costliest() const {
-  return *std::ranges::max_element(requests, {}, [](const Request& request) {
-    return std::pair(request.transactions, std::popcount(request.lanes));
-  });
-}
-
 AccessSampler::AccessSampler(const LaunchFacts& launch) : instruction_count_(launch.code.instructions.size()) {
   const std::vector<std::uint64_t>& sampled = launch.sampled_blocks;
   const std::uint64_t count = sampled.empty() ? launch.grid.volume() : sampled.size();

@@ -32,8 +32,6 @@ struct SampledRequests {
   std::vector<Request> requests;
   // For atomics: updates by lanes, and the addresses that they went to, counted within each block.
   std::uint64_t updates = 0, updated_addresses = 0;
-
-  const Request& costliest() const;
 };
 
 using AccessSamples = std::map<std::pair<std::uint32_t, exec::Space>, SampledRequests>;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <optional>
 #include <vector>
@@ -17,22 +18,38 @@ std::vector<std::uint64_t> addresses_in_lane_order(const Request& request) {
   return addresses;
 }
 
-// How many of the first addresses are evenly spaced.
-std::size_t even_prefix(const std::vector<std::uint64_t>& addresses) {
-  std::size_t count = 2;
-  while (count < addresses.size() && addresses[count] - addresses[count - 1] == addresses[1] - addresses[0]) ++count;
-  return count;
+// Fits address = start + (lane % run) * stride + (lane / run) * pitch to the lanes that take part.
+std::optional<Pattern> fit_runs(const Request& request, std::uint32_t run) {
+  const auto first = static_cast<std::uint32_t>(std::countr_zero(request.lanes));
+  const auto column = [&](std::uint32_t lane) { return std::int64_t{lane % run}; };
+  const auto row = [&](std::uint32_t lane) { return std::int64_t{lane / run}; };
+  const auto gap = [&](std::uint32_t from, std::uint32_t to) {
+    return static_cast<std::int64_t>(request.addresses[to] - request.addresses[from]);
+  };
+  std::optional<std::int64_t> stride, pitch;
+  std::uint32_t previous = first;
+  exec::for_each_lane(request.lanes, [&](std::uint32_t lane) {
+    if (!stride && lane != previous && row(lane) == row(previous)) stride = gap(previous, lane) / (lane - previous);
+    previous = lane;
+  });
+  bool fits = stride.has_value();
+  exec::for_each_lane(fits ? request.lanes : 0, [&](std::uint32_t lane) {
+    const std::int64_t across_rows = gap(first, lane) - (column(lane) - column(first)) * *stride;
+    if (!pitch && row(lane) != row(first)) pitch = across_rows / (row(lane) - row(first));
+    fits &= across_rows == (row(lane) - row(first)) * pitch.value_or(0);
+  });
+  if (!fits) return std::nullopt;
+  const auto offset =
+      static_cast<std::uint32_t>((request.first_address() - column(first) * *stride) % exec::kSectorBytes);
+  return Pattern{Shape::kRows, static_cast<std::uint64_t>(std::abs(*stride)),
+                 static_cast<std::uint64_t>(std::abs(pitch.value_or(0))), run, offset};
 }
 
-std::uint64_t gap_between(std::uint64_t a, std::uint64_t b) { return a < b ? b - a : a - b; }
-
-std::optional<Pattern> as_rows(const std::vector<std::uint64_t>& addresses, std::uint32_t offset) {
-  const std::size_t run = even_prefix(addresses);
-  if (run >= addresses.size() || addresses.size() < 4) return std::nullopt;
-  for (std::size_t index = run; index < addresses.size(); ++index)
-    if (addresses[index] - addresses[index - run] != addresses[run] - addresses[0]) return std::nullopt;
-  return Pattern{Shape::kRows, gap_between(addresses[0], addresses[1]), gap_between(addresses[0], addresses[run]),
-                 static_cast<std::uint32_t>(run), offset};
+std::optional<Pattern> as_rows(const Request& request) {
+  constexpr int kLanesToTrust = 6;
+  for (std::uint32_t run = exec::kWarpSize - 1; run >= 2 && std::popcount(request.lanes) >= kLanesToTrust; --run)
+    if (const std::optional<Pattern> rows = fit_runs(request, run)) return rows;
+  return std::nullopt;
 }
 
 // The gap that most neighbours have, as in a strided index that wraps around or is clamped.
@@ -57,10 +74,36 @@ Pattern pattern_of(const Request& request) {
   if (distinct.size() == 1) return {Shape::kUniform, 0, 0, 0, offset};
   if (distinct.back() - distinct.front() == (distinct.size() - 1) * request.bytes)
     return {offset == 0 ? Shape::kContiguous : Shape::kOffset, request.bytes, 0, 0, offset};
-  const bool one_run = even_prefix(distinct) == distinct.size();
-  if (const std::optional<Pattern> rows = one_run ? std::nullopt : as_rows(addresses, offset)) return *rows;
+  const std::uint64_t first_gap = distinct[1] - distinct[0];
+  if (distinct.size() > 2 && std::ranges::adjacent_find(distinct, [&](std::uint64_t a, std::uint64_t b) {
+                               return b - a != first_gap;
+                             }) == distinct.end())
+    return {Shape::kStrided, first_gap, 0, 0, offset};
+  // Lanes that take no part leave holes, which are no fault of the layout.
+  if (const std::optional<Pattern> line = fit_runs(request, exec::kWarpSize)) {
+    const Shape side_by_side = line->offset == 0 ? Shape::kContiguous : Shape::kOffset;
+    return {line->stride == request.bytes ? side_by_side : Shape::kStrided, line->stride, 0, 0, line->offset};
+  }
+  if (const std::optional<Pattern> rows = as_rows(request)) return *rows;
   if (const auto gap = usual_gap(distinct); gap && *gap > request.bytes) return {Shape::kStrided, *gap, 0, 0, offset};
   return {Shape::kScattered, 0, 0, 0, offset};
+}
+
+const Request& telling_request(const SampledRequests& sampled) {
+  const auto cost = [](const Request* request) {
+    return std::pair(request->transactions, std::popcount(request->lanes));
+  };
+  std::vector<const Request*> costly;
+  for (const Request& request : sampled.requests) costly.push_back(&request);
+  std::ranges::stable_sort(costly, std::greater{}, cost);
+  const std::uint32_t most = costly.front()->transactions;
+  std::erase_if(costly, [&](const Request* request) { return 3 * request->transactions < 2 * most; });
+
+  // Clamping at an edge makes a few regular requests look scattered.
+  const auto is_regular = [](const Request* request) { return pattern_of(*request).shape != Shape::kScattered; };
+  const auto regular = std::ranges::find_if(costly, is_regular);
+  if (regular == costly.begin()) return **regular;
+  return 3 * std::ranges::count_if(costly, is_regular) >= std::ssize(costly) ? **regular : *costly.front();
 }
 
 std::string describe(const Pattern& pattern) {

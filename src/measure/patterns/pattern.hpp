@@ -28,7 +28,10 @@ struct Pattern {
 
 Pattern pattern_of(const Request& request);
 
-// "lanes 32 bytes apart"
+// The costly request that best shows the pattern.
+const Request& telling_request(const SampledRequests& sampled);
+
+// "a stride of 32 bytes between lanes"
 std::string describe(const Pattern& pattern);
 
 // The most lanes that share one address.

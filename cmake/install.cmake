@@ -12,8 +12,9 @@ install(TARGETS _core LIBRARY DESTINATION .)
 install(FILES ${PROJECT_BINARY_DIR}/python/lanewise/_core.pyi DESTINATION .)
 
 # The wheel carries every library but those of the C and C++ runtimes.
-install(RUNTIME_DEPENDENCY_SET carried LIBRARY DESTINATION lib/carried
-  PRE_EXCLUDE_REGEXES "^(ld-linux|liblanewise|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so)")
+install(RUNTIME_DEPENDENCY_SET carried
+  PRE_EXCLUDE_REGEXES "^(ld-linux|liblanewise|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so)"
+  LIBRARY DESTINATION lib/carried)
 set_target_properties(lanewise PROPERTIES INSTALL_RPATH $ORIGIN/../lib/carried)
 set_target_properties(${LANEWISE_PRELOADED} PROPERTIES INSTALL_RPATH "$ORIGIN:$ORIGIN/../carried")
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib/carried)

@@ -90,13 +90,12 @@ def _may_point_to(dtype: str, array: Array) -> bool:
 
 
 def _pack_array(array: Array, parameter: Parameter, loans: Loans) -> bytes:
-    if "PackedTensorAccessor" in parameter.type:
-        return _pack_accessor(array, parameter, loans)
-    if parameter.dtype and "*" not in parameter.type:
+    is_accessor = "PackedTensorAccessor" in parameter.type
+    if parameter.dtype and "*" not in parameter.type and not is_accessor:
         raise TypeError("it takes a number, not an array")
     if not _may_point_to(parameter.dtype, array):
         raise TypeError(f"it points to {parameter.dtype}, but the array holds {array.dtype}")
-    return _POINTER.pack(loans.lend(array))
+    return _pack_accessor(array, parameter, loans) if is_accessor else _POINTER.pack(loans.lend(array))
 
 
 def _dtype_for(value: float, parameter: Parameter) -> str:

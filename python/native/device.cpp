@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/kernel_name.hpp"
+#include "base/scan.hpp"
 #include "bindings.hpp"
 #include "exec/async/tensor_map.hpp"
 #include "load/binary.hpp"
@@ -39,6 +40,13 @@ struct Outcome {
   std::string output, errors;
 };
 
+std::string dtype_of(std::string_view type) {
+  if (type.empty() || type.find('*') != type.rfind('*')) return {};
+  scan::skip_past(type, "GenericPackedTensorAccessor<");
+  const std::optional<load::BuiltInType> plain = load::built_in_type(type.substr(0, type.find_first_of("*,")));
+  return plain && plain->lanes == 1 ? plain->scalar.name() : "";
+}
+
 // The types come from the mangled name. The source adds the names, and the types of an extern "C" kernel.
 std::vector<KernelParameter> parameters_of(const LoadedKernel& loaded, std::string_view source) {
   const load::Kernel& kernel = *loaded.kernel;
@@ -54,11 +62,8 @@ std::vector<KernelParameter> parameters_of(const LoadedKernel& loaded, std::stri
   std::vector<KernelParameter> parameters;
   for (std::size_t index = 0; index < count; ++index) {
     const std::string& type = (mangled.size() == count ? mangled : written)[index].type;
-    const std::size_t star = type.find('*');
-    const auto plain =
-        !type.empty() && star == type.rfind('*') ? load::built_in_type(type.substr(0, star)) : std::nullopt;
-    parameters.push_back({written[index].name, type, plain && plain->lanes == 1 ? plain->scalar.name() : "",
-                          kernel.parameters[index].offset, kernel.parameters[index].bytes});
+    parameters.push_back(
+        {written[index].name, type, dtype_of(type), kernel.parameters[index].offset, kernel.parameters[index].bytes});
   }
   return parameters;
 }

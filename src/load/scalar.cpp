@@ -18,8 +18,8 @@ struct ScalarNames {
 constexpr ScalarNames kScalars[] = {
     {"float", {Kind::kFloat, 4}},
     {"double", {Kind::kFloat, 8}},
-    {"half __half", {Kind::kFloat, 2}},
-    {"__nv_bfloat16 nv_bfloat16", {Kind::kBfloat, 2}},
+    {"half __half c10::Half", {Kind::kFloat, 2}},
+    {"__nv_bfloat16 nv_bfloat16 c10::BFloat16", {Kind::kBfloat, 2}},
     {"bool", {Kind::kBool, 1}},
     {"char int8_t", {Kind::kSigned, 1}},
     {"uchar uint8_t", {Kind::kUnsigned, 1}},

@@ -122,7 +122,7 @@ void narrow_by_spelling(Candidates& candidates, const Instruction& instruction) 
   for (const Operand& operand : instruction.operands) {
     if (operand.name == "CC") candidates.narrow(20, 62, instruction);
     if (operand.kind == OperandKind::kUniformRegister) candidates.narrow(75, kAnyLater, instruction);
-    if (operand.wide_base) candidates.narrow(80, kAnyLater, instruction);
+    if (operand.wide_base) candidates.narrow(80, operand.descriptor == kZeroRegister ? 89 : kAnyLater, instruction);
     if (operand.kind == OperandKind::kConstant && operand.index == 0 && operand.integer == 0x118)
       candidates.narrow(80, 89, instruction);
   }

@@ -165,8 +165,9 @@ class RoutineCall {
   bool only_serves_the_test(std::uint32_t index) const {
     const Instruction& instruction = flow_.instruction(index);
     if (search_.is(index, "ISETP FSETP PLOP3 MOV") || is_disguised_move(instruction)) return true;
-    if (search_.is(index, "LOP3 LOP") && search_.lone_source(index) == nullptr && flow_.outputs(index).size() == 1)
-      return search_.is(flow_.outputs(index).front().instruction, "ISETP");
+    if (search_.is(index, "LOP3 LOP"))
+      return std::ranges::any_of(flow_.outputs(index),
+                                 [this](const auto& use) { return search_.is(use.instruction, "ISETP"); });
     constexpr std::int64_t kLeastExponentBits = 1 << 20;
     const Operand* literal = find_operand(instruction, OperandKind::kInteger);
     return search_.is(index, "IADD IADD3 VIADD") && literal != nullptr &&

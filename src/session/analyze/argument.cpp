@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/scan.hpp"
+#include "load/npy.hpp"
 #include "session/analyze/launch_plan.hpp"
 
 namespace lanewise::session {
@@ -55,6 +56,24 @@ const Parameter* parameter_named(const std::vector<Parameter>& parameters, std::
   return nullptr;
 }
 
+std::span<const std::byte> read_array(const Argument& argument, const FileContents& file) {
+  const Parameter& parameter = *argument.parameter;
+  load::NumpyArray array;
+  try {
+    array = load::read_npy(file.text());
+  } catch (const Error& error) {
+    throw bad_input("cannot use {} for {}: {}", argument.path, parameter.name, error.what());
+  }
+  // Bytes may hold anything, and NumPy has no bfloat16.
+  const auto& wanted = parameter.scalar;
+  if (wanted && array.element && wanted->bytes > 1 && parameter.type != "pointer" &&
+      (wanted->bytes != array.element->bytes ||
+       (wanted->is_real() != array.element->is_real() && wanted->kind != load::Scalar::Kind::kBfloat)))
+    throw bad_input("{} holds {}, but {} points to {}; save it with .astype('{}')", argument.path,
+                    array.element->name(), parameter.name, wanted->name(), wanted->name());
+  return array.data;
+}
+
 Argument parse_argument(const Parameter& parameter, std::string_view value) {
   value = scan::trimmed(value);
   Argument argument{.parameter = &parameter, .guessed = false};
@@ -75,6 +94,7 @@ Argument parse_argument(const Parameter& parameter, std::string_view value) {
   } else if (value.ends_with(".npy") || value.ends_with(".npz")) {
     argument.kind = Kind::kFile;
     argument.path = value;
+    argument.buffer_bytes = read_array(argument, FileContents(argument.path)).size();
   } else if (value != "null") {
     throw bad_input(
         "--arg {0}={1}: {0} is a pointer, and takes zeros, random, a number to fill it with, null or FILE.npy",

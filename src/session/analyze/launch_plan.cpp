@@ -119,6 +119,21 @@ class Planner {
     return std::nullopt;
   }
 
+  // How many indices the shortest file has data for, where a kernel with one axis goes straight through it.
+  std::optional<double> file_length(const IndexUse::Bound& bound) {
+    std::optional<double> length;
+    for (const Argument& file : plan_.arguments)
+      for (const IndexUse::Access& access : use_.global_accesses) {
+        const std::int64_t stride = access.address.coefficient({{Atom::Kind::kThread, 0}});
+        if (file.kind != Kind::kFile || !file.parameter->is_in(access.bases) || stride <= 0 || use_.reads_block[1] ||
+            bound.axis != 0)
+          continue;
+        const double indices = std::floor(static_cast<double>(file.buffer_bytes) / static_cast<double>(stride));
+        length = std::min(indices, length.value_or(indices));
+      }
+    return length;
+  }
+
   // A parameter that an index is tested against gets the value that keeps every thread busy.
   void guess_sizes() {
     for (const IndexUse::Bound& bound : use_.bounds)
@@ -136,7 +151,9 @@ class Planner {
         const bool looped = open.size() == 1 && open.front()->parameter->is_in(use_.on_loops);
         const double step = std::max(evaluate(bound.step).value_or(1), 1.0);
         const double blocks = given_.grid ? on_axis(plan_.grid, bound.axis) : default_blocks(bound.axis, step, looped);
-        const double each = std::pow(blocks * step / known, 1.0 / static_cast<double>(open.size()));
+
+        const double each =
+            std::pow(file_length(bound).value_or(blocks * step) / known, 1.0 / static_cast<double>(open.size()));
         for (Argument* size : open)
           guess(*size, std::max(each, 1.0), fmt::format("bounds the {} index", "xyz"[bound.axis]));
       }
@@ -207,6 +224,7 @@ class Planner {
   }
 
   void size_buffer(Argument& buffer) {
+    if (buffer.kind == Kind::kFile) return;
     double largest_number = 0, reach = 0;
     for (const Argument& other : plan_.arguments)
       if (!other.parameter->is_pointer && !other.parameter->scalar->is_real())

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct Argument {
   std::uint64_t bits = 0;          // of a number, or of a pointer that is null
   double number = 0;               // the same as a value; for kFilled, each element's
   std::string path;                // of a .npy file
-  std::uint64_t buffer_bytes = 0;  // as far as the kernel is expected to reach
+  std::uint64_t buffer_bytes = 0;  // of the file's array, or as far as the kernel is expected to reach
   bool guessed = true;
   std::string reason;
 };
@@ -44,5 +45,8 @@ const Parameter* parameter_named(const std::vector<Parameter>& parameters, std::
 
 // Throws where the value does not suit the parameter.
 Argument parse_argument(const Parameter& parameter, std::string_view value);
+
+// The elements in an argument's .npy file. Throws where they are not what the parameter points to.
+std::span<const std::byte> read_array(const Argument& argument, const FileContents& file);
 
 }  // namespace lanewise::session

@@ -72,6 +72,7 @@ class WordUses {
       Parameter field{.offset = offset, .bytes = std::min(word->second.bytes, end - offset), .scalar = word->second};
       field.is_pointer =
           pointers_.contains(word->first) && offset % pointer_bytes == 0 && offset + pointer_bytes <= end;
+      if (offset % 8 == 0 && offset + 8 <= end && upper_words_.contains(word->first + 1)) field.bytes = 8;
       field.scalar->bytes = field.bytes;
       field.type = field.is_pointer ? "pointer" : field.scalar->name();
       if (field.is_pointer) field.bytes = pointer_bytes, field.scalar = element_at(offset);
@@ -114,6 +115,16 @@ class WordUses {
     return widest;
   }
 
+  // The upper half of a 64-bit integer goes to the instruction that takes the carry.
+  bool is_upper_word(std::uint32_t index, std::optional<sass::RegisterId> copy) const {
+    const auto extends = [this](std::uint32_t user) {
+      return !modifier_among(flow_.instruction(user), "X EX").empty();
+    };
+    return copy ? std::ranges::any_of(flow_.outputs(index),
+                                      [&](const auto& use) { return use.id == *copy && extends(use.instruction); })
+                : extends(index);
+  }
+
   void note(std::uint32_t index, std::size_t operand, std::size_t first_word) {
     const sass::Instruction& instruction = flow_.instruction(index);
     const bool copies = flow_.row(index).space == sass::MemorySpace::kConstant ||
@@ -121,6 +132,9 @@ class WordUses {
     for (int word = 0; word < register_count(instruction, operand, flow_.code().sm_version); ++word) {
       const std::optional<Scalar> type =
           copies ? loaded_type(index, register_id(instruction.operands.front()) + word) : type_read_by(index);
+      if (first_word + word > 0 &&
+          is_upper_word(index, copies ? std::optional(register_id(instruction.operands.front()) + word) : std::nullopt))
+        upper_words_.insert(first_word + word);
       Scalar& known = words_[first_word + word];
       if (type && type->bytes >= 4 && (!known.is_real() || type->bytes > known.bytes)) known = *type;
     }
@@ -128,6 +142,7 @@ class WordUses {
 
   const sass::Dataflow& flow_;
   std::map<std::size_t, Scalar> words_;
+  std::set<std::size_t> upper_words_;
   std::map<std::size_t, std::optional<Scalar>> pointers_;  // and what is loaded through each
 };
 

@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/wording.hpp"
-#include "load/npy.hpp"
 
 namespace lanewise::session {
 namespace {
@@ -107,24 +106,11 @@ std::byte* StagedLaunch::allocate(const Parameter& parameter, std::uint64_t byte
 }
 
 std::span<std::byte> StagedLaunch::stage_file(const Argument& argument) {
-  const Parameter& parameter = *argument.parameter;
   const FileContents file(argument.path);
-  load::NumpyArray array;
-  try {
-    array = load::read_npy(file.text());
-  } catch (const Error& error) {
-    throw bad_input("cannot use {} for {}: {}", argument.path, parameter.name, error.what());
-  }
-  // Bytes may hold anything, and NumPy has no bfloat16.
-  const auto& wanted = parameter.scalar;
-  if (wanted && array.element && wanted->bytes > 1 && parameter.type != "pointer" &&
-      (wanted->bytes != array.element->bytes ||
-       (wanted->is_real() != array.element->is_real() && wanted->kind != load::Scalar::Kind::kBfloat)))
-    throw bad_input("{} holds {}, but {} points to {}; save it with .astype('{}')", argument.path,
-                    array.element->name(), parameter.name, wanted->name(), wanted->name());
-  std::byte* start = allocate(parameter, std::max<std::size_t>(array.data.size(), 1));
-  std::copy(array.data.begin(), array.data.end(), start);
-  return {start, array.data.size()};
+  const std::span<const std::byte> array = read_array(argument, file);
+  std::byte* start = allocate(*argument.parameter, std::max<std::size_t>(array.size(), 1));
+  std::copy(array.begin(), array.end(), start);
+  return {start, array.size()};
 }
 
 std::span<std::byte> StagedLaunch::stage_made_up(const Argument& argument, std::uint64_t indices) {

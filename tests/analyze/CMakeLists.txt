@@ -1,0 +1,1 @@
+lanewise_test(analyze lanewise_session)

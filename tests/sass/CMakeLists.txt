@@ -1,0 +1,1 @@
+lanewise_test(sass lanewise_isa)

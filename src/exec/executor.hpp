@@ -26,6 +26,7 @@ inline constexpr std::uint32_t kStackTop = 0xfffd00;
 using ConstantBanks = std::array<std::span<const std::byte>, kConstantBanks>;
 
 class Heap;
+class TextureTable;
 
 struct Launch {
   const Program& program;
@@ -42,6 +43,7 @@ struct Launch {
   std::span<const std::uint64_t> weights;  // for each chosen cluster, how many it stands for
   std::span<const std::string> missing_functions;
   Heap* heap = nullptr;
+  const TextureTable* textures = nullptr;
   std::uint64_t instruction_limit = 0;  // for one block
   const std::function<bool(double)>* progress = nullptr;
 };

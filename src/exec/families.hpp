@@ -19,6 +19,7 @@ Rules special_register_rules();
 Rules load_store_rules();
 Rules constant_rules();
 Rules atomic_rules();
+Rules texture_rules();
 Rules mbarrier_rules();
 Rules bulk_copy_rules();
 Rules cooperative_copy_rules();

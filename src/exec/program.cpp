@@ -22,10 +22,10 @@ using RuleTable = std::unordered_map<std::string_view, void (*)(Lowering&)>;
 
 RuleTable all_rules() {
   std::vector<Rules> families = float_families();
-  families.insert(families.end(),
-                  {add_rules(), multiply_rules(), logic_rules(), compare_rules(), bit_field_rules(), predicate_rules(),
-                   flow_rules(), barrier_rules(), collective_rules(), special_register_rules(), load_store_rules(),
-                   constant_rules(), atomic_rules(), cooperative_copy_rules(), mbarrier_rules(), bulk_copy_rules()});
+  families.insert(families.end(), {add_rules(), multiply_rules(), logic_rules(), compare_rules(), bit_field_rules(),
+                                   predicate_rules(), flow_rules(), barrier_rules(), collective_rules(),
+                                   special_register_rules(), load_store_rules(), constant_rules(), atomic_rules(),
+                                   texture_rules(), cooperative_copy_rules(), mbarrier_rules(), bulk_copy_rules()});
   RuleTable table;
   for (const Rules rules : families)
     for (const Rule& rule : rules) table.emplace(rule.mnemonic, rule.lower);

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "exec/executor.hpp"
 #include "exec/heap.hpp"
+#include "exec/texture/texture.hpp"
 #include "isa/sass/generation.hpp"
 #include "session/launch_check.hpp"
 #include "session/launch_constants.hpp"
@@ -62,6 +63,7 @@ struct Device::State {
   std::uint32_t stack_bytes = 1024;
   std::uint64_t heap_bytes = 8 << 20;
   std::optional<exec::Heap> heap;
+  exec::TextureTable textures;
 
   std::byte* reserve(std::uint64_t bytes, exec::MemoryKind kind = exec::MemoryKind::kModule) {
     void* start = memory.allocate(bytes, kind);
@@ -121,6 +123,7 @@ exec::Launch Device::State::prepare(LinkedModule& module, LinkedKernel& linked, 
           .resident_blocks = std::uint64_t{facts.occupancy.blocks_per_sm} * gpu.sm_count,
           .missing_functions = module.missing_functions(),
           .heap = heap ? &*heap : nullptr,
+          .textures = &textures,
           .instruction_limit = options.instruction_limit != 0 ? options.instruction_limit : kDefaultInstructionLimit,
           .progress = &options.progress};
 }
@@ -130,6 +133,7 @@ Device::~Device() = default;
 
 const gpu::Gpu& Device::gpu() const { return state_->gpu; }
 exec::Memory& Device::memory() { return state_->memory; }
+exec::TextureTable& Device::textures() { return state_->textures; }
 void Device::set_stack_bytes(std::uint32_t bytes) { state_->stack_bytes = bytes; }
 void Device::set_heap_bytes(std::uint64_t bytes) { state_->heap_bytes = bytes; }
 

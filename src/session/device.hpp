@@ -17,6 +17,10 @@
 #include "load/module.hpp"
 #include "results/launch.hpp"
 
+namespace lanewise::exec {
+class TextureTable;
+}
+
 namespace lanewise::session {
 
 struct Options {
@@ -78,6 +82,7 @@ class Device {
 
   const gpu::Gpu& gpu() const;
   exec::Memory& memory();
+  exec::TextureTable& textures();
 
   LinkedModule& link(std::shared_ptr<const load::Module> module);
   void unlink(LinkedModule& module);

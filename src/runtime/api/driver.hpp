@@ -26,6 +26,9 @@ CUresult driver_call(const Body& body) {
   return DriverCall()(call(body));
 }
 
+// Passes on the failure of a runtime call.
+inline void check(cudaError_t status) { require(status == cudaSuccess, status); }
+
 inline void* pointer_to(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 inline void* pointer_to(const void* pointer) { return const_cast<void*>(pointer); }
 

@@ -28,8 +28,6 @@ void* load_unit_from(const char* path) {
 
 CUlibrary library_of(CUmodule module) { return reinterpret_cast<CUlibrary>(module); }
 
-void check(cudaError_t status) { require(status == cudaSuccess, status); }
-
 }  // namespace
 
 extern "C" {

@@ -1,36 +1,45 @@
 #include "measure/timing/model.hpp"
 
-#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "measure/timing/summary.hpp"
 
 namespace lanewise::measure {
 
-struct KeptCaches::State {};
-KeptCaches::KeptCaches() = default;
-KeptCaches::~KeptCaches() = default;
-
 struct TimeModel::State {
   const LaunchFacts& launch;
+  Recorder recorder;
+  Recording recording;
+  Workload work;
+  Estimate full;
+  std::optional<double> quick_cycles;  // changes are judged against an estimate made with the same effort
 };
 
-TimeModel::TimeModel(const LaunchFacts& launch, KeptCaches* /*kept*/) : state_(new State{launch}) {}
+TimeModel::TimeModel(const LaunchFacts& launch, KeptCaches* kept) : state_(new State{launch, Recorder(launch, kept)}) {}
 TimeModel::~TimeModel() = default;
 
-std::unique_ptr<exec::BlockObserver> TimeModel::watch(std::uint64_t /*block_index*/) { return nullptr; }
-
-Prediction TimeModel::predict(const Execution& execution) {
-  const double nanoseconds = nanoseconds_if(execution, {});
-  return {.timing = {.nanoseconds = nanoseconds,
-                     .cycles = nanoseconds * state_->launch.gpu.clock_hz / 1e9,
-                     .bottleneck = {.sentence = "Only the bound of instruction issue is modelled."}},
-          .instruction_stalls = std::vector<StallCycles>(execution.counts.size()),
-          .metrics = {{"gpu__time_duration.sum", nanoseconds}}};
+std::unique_ptr<exec::BlockObserver> TimeModel::watch(std::uint64_t block_index) {
+  return state_->recorder.watch(block_index);
 }
 
-double TimeModel::nanoseconds_if(const Execution& execution, const WhatIf& /*change*/) const {
-  const gpu::Gpu& gpu = state_->launch.gpu;
-  double issued = 0;
-  for (const exec::InstructionCounts& counts : execution.counts) issued += static_cast<double>(counts.executed);
-  return issued / gpu.sm_count / gpu.limits.schedulers_per_sm / gpu.clock_hz * 1e9;
+Prediction TimeModel::predict(const Execution& execution) {
+  auto& [launch, recorder, recording, work, full, quick_cycles] = *state_;
+  recording = recorder.finish();
+  work = workload_of(launch, execution, recording.l2, steps_of(launch.code, launch.gpu));
+  full = estimate(launch, execution, recording, work, Effort::kFull);
+  return summarise(launch, execution, recording.l2, full);
+}
+
+double TimeModel::nanoseconds_if(const Execution& execution, const WhatIf& change) const {
+  auto& [launch, recorder, recording, work, full, quick_cycles] = *state_;
+  if (!quick_cycles) quick_cycles = estimate(launch, execution, recording, work, Effort::kQuick).cycles;
+  Workload changed = work;
+  apply(change, launch.gpu, execution, full.sm.memory.l1_miss_shares, changed);
+  const double cycles =
+      estimate(launch, execution, recording, std::move(changed), Effort::kQuick, change.even_waves).cycles;
+  return std::round(
+      Estimate{.cycles = full.cycles * cycles / *quick_cycles, .clock_hz = full.clock_hz}.nanoseconds(launch.gpu));
 }
 
 }  // namespace lanewise::measure

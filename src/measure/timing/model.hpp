@@ -3,23 +3,12 @@
 #include <memory>
 
 #include "exec/observer.hpp"
+#include "measure/caches/l2_traffic.hpp"
 #include "measure/execution.hpp"
 #include "measure/timing/prediction.hpp"
 #include "measure/timing/what_if.hpp"
 
 namespace lanewise::measure {
-
-// What L2 holds between launches, for --cache-control none. Keep one for each device.
-class KeptCaches {
- public:
-  KeptCaches();
-  ~KeptCaches();
-
- private:
-  friend class TimeModel;
-  struct State;
-  std::unique_ptr<State> state_;
-};
 
 // Watches a launch and predicts its time. `launch` and `kept` must outlive it.
 class TimeModel final : public exec::Observer {
@@ -30,10 +19,10 @@ class TimeModel final : public exec::Observer {
 
   std::unique_ptr<exec::BlockObserver> watch(std::uint64_t block_index) override;
 
-  // Call once, when the launch has ended.
+  // Call once, when the launch has run to its end.
   Prediction predict(const Execution& execution);
 
-  // The time that the launch would take with `change`. Call after predict(), which it costs about as much as.
+  // The time that the launch would take with `change`. Call after predict(), which it costs less than.
   double nanoseconds_if(const Execution& execution, const WhatIf& change) const;
 
  private:

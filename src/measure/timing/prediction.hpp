@@ -28,7 +28,6 @@ enum class Stall : std::uint8_t {
   kMembar,
   kGmma,
   kSleeping,
-  kDrain,
 };
 
 struct StallInfo {
@@ -37,7 +36,7 @@ struct StallInfo {
 };
 
 // In the order of Stall.
-inline constexpr std::array<StallInfo, 17> kStalls = {{
+inline constexpr std::array<StallInfo, 16> kStalls = {{
     {"selected", "issuing"},
     {"not_selected", "waiting for its turn to issue"},
     {"wait", "waiting for the previous instruction"},
@@ -54,7 +53,7 @@ inline constexpr std::array<StallInfo, 17> kStalls = {{
     {"membar", "waiting at a memory fence"},
     {"gmma", "waiting for a warpgroup matrix product"},
     {"sleeping", "sleeping"},
-    {"drain", "waiting for its stores before it exits"},
+
 }};
 
 // Cycles summed over every warp of the launch, in the order of Stall.
@@ -62,7 +61,7 @@ using StallCycles = std::array<double, kStalls.size()>;
 
 // A pipe or a level of memory, and how busy it is.
 struct UnitLoad {
-  std::string name;   // "dram", "l2", "l1", "shared", "atomics", "issue", "fma", "alu", "fp64", "xu", "tensor", ...
+  std::string name;   // "dram", "l2", "l1", "atomics", "issue", "fma", "alu", "fp64", "xu", "tensor", ...
   std::string words;  // "DRAM bandwidth"
   double share = 0;   // of its peak over the whole launch, from 0 to 1
   LANEWISE_FIELDS(name, words, share)
@@ -109,8 +108,8 @@ struct Roofline {
 };
 
 struct PredictedMetric {
-  std::string name;  // Nsight Compute's
-  double value = 0;  // in base units
+  std::string_view name;  // Nsight Compute's
+  double value = 0;       // in base units
 };
 
 // What the time model says of one launch.

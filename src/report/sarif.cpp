@@ -46,7 +46,8 @@ Json result_of(const results::KernelFinding& found, const std::string& fallback_
                                     {"region", {{"startLine", finding.line}}}};
   } else if (!fallback_file.empty()) {
     location["physicalLocation"] = {{"artifactLocation", artifact(fallback_file)}};
-    if (!finding.instructions.empty()) message += fmt::format(" At {}.", place_of(finding, found.listing.get()));
+    if (!finding.instructions.empty())
+      message += fmt::format(" At {}.", report::place_of(finding, found.listing.get()));
   }
   Json result{{"ruleId", finding.rule},
               {"level", name_of(finding.severity)},

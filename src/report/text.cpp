@@ -19,7 +19,7 @@ using results::LaunchGroup;
 using results::Report;
 
 constexpr std::size_t kKernelsWithoutOverview = 2;
-constexpr std::size_t kKernelsInFull = 8;
+constexpr std::size_t kSlowestKernelsShown = 8;
 
 double total_nanoseconds(const std::vector<LaunchGroup>& groups) {
   double total = 0;
@@ -69,11 +69,11 @@ std::string group_text(const LaunchGroup& group, const Options& options) {
 
 // With many kernels, only the slowest and those with errors are told in full.
 std::size_t drop_minor_kernels(std::vector<LaunchGroup>& groups) {
-  if (groups.size() <= kKernelsInFull) return 0;
+  if (groups.size() <= kSlowestKernelsShown) return 0;
   std::vector<const LaunchGroup*> slowest;
   for (const LaunchGroup& group : groups) slowest.push_back(&group);
   std::ranges::stable_sort(slowest, std::greater{}, &LaunchGroup::nanoseconds);
-  slowest.resize(kKernelsInFull);
+  slowest.resize(kSlowestKernelsShown);
   std::vector<LaunchGroup> kept;
   for (const LaunchGroup& group : groups)
     if (std::ranges::count(slowest, &group) != 0 ||

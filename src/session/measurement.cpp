@@ -79,7 +79,8 @@ Measurement::Measurement(const measure::LaunchFacts& launch, const Options& opti
   if (measure::RaceChecker::can_check(launch.code))
     state_->race_checker.emplace(launch.code, launch.block);
   else
-    state_->notes.emplace_back("Races were not checked: the kernel synchronises with mbarriers or cluster barriers.");
+    state_->notes.emplace_back(
+        "Races were not checked: the kernel synchronises with cluster barriers or with mbarriers of before Hopper.");
 }
 
 Measurement::~Measurement() = default;

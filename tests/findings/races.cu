@@ -1,4 +1,6 @@
 // check: profile shared-race
+#include <cuda_awbarrier_primitives.h>
+
 #include "common.cuh"
 
 __global__ void read_too_early(float* x) {
@@ -28,6 +30,17 @@ __global__ void cleared_too_late(float* x) {
   atomicMax(&total, x[THREAD]);  // expect: shared-race
   __syncthreads();
   x[THREAD] = total;
+}
+__global__ void read_before_the_wait(float* x) {
+  __shared__ float tile[kBlock];
+  __shared__ __mbarrier_t filled;
+  if (threadIdx.x == 0) __mbarrier_init(&filled, kBlock);
+  __syncthreads();
+  tile[threadIdx.x] = x[THREAD];
+  __mbarrier_token_t token = __mbarrier_arrive(&filled);
+  x[THREAD] = tile[threadIdx.x ^ 64];  // expect: shared-race
+  while (!__mbarrier_test_wait(&filled, token)) continue;
+  x[THREAD] += tile[threadIdx.x ^ 128];
 }
 
 __global__ void both_barriers(float* x, int trips) {
@@ -83,6 +96,7 @@ int main() {
   read_too_early<<<2, kBlock>>>(x);
   overwritten_next_trip<<<2, kBlock>>>(x, 3);
   lanes_assumed_in_step<<<2, kBlock>>>(x);
+  read_before_the_wait<<<2, kBlock>>>(x);
   cleared_too_late<<<2, kBlock>>>(x);
   return cudaDeviceSynchronize();
 }

@@ -16,6 +16,13 @@ constexpr std::uint32_t kWindowBytes = 1 << 24;  // higher bits name the block w
 // When something happened in a warp: an instruction's place in the warp's execution.
 using Tick = std::uint64_t;
 
+// How far each warp of a block, or each lane of a warp, is known to have come.
+using Clock = std::array<Tick, kWarpSize>;
+
+void raise_to(Clock& clock, const Clock& other) {
+  for (std::size_t index = 0; index < clock.size(); ++index) clock[index] = std::max(clock[index], other[index]);
+}
+
 // Which of the past accesses of other threads each thread is ordered after.
 class HappensBefore {
  public:
@@ -35,23 +42,25 @@ class HappensBefore {
 
   void join_lanes(std::uint32_t warp, LaneMask lanes, Tick when) {
     Warp& own = warps_[warp];
-    std::array<Tick, kWarpSize> merged{};
+    Clock merged{};
     exec::for_each_lane(lanes, [&](std::uint32_t lane) {
-      for (std::uint32_t other = 0; other < kWarpSize; ++other)
-        merged[other] = std::max(merged[other], own.lanes_seen[lane][other]);
+      raise_to(merged, own.lanes_seen[lane]);
       merged[lane] = when;
     });
     exec::for_each_lane(lanes, [&](std::uint32_t lane) { own.lanes_seen[lane] = merged; });
   }
 
+  // What a warp has done and seen so far becomes known to those that acquire `gate` later.
+  void release(std::uint32_t warp, Tick when, Clock& gate) const {
+    raise_to(gate, warps_[warp].warps_seen);
+    gate[warp] = when;
+  }
+  void acquire(std::uint32_t warp, const Clock& gate) { raise_to(warps_[warp].warps_seen, gate); }
+
   void join_warps(std::uint32_t warps) {
-    std::array<Tick, kWarpSize> merged{};
-    exec::for_each_lane(warps, [&](std::uint32_t warp) {
-      for (std::uint32_t other = 0; other < warps_.size(); ++other)
-        merged[other] = std::max(merged[other], warps_[warp].warps_seen[other]);
-      merged[warp] = warps_[warp].run_end;
-    });
-    exec::for_each_lane(warps, [&](std::uint32_t warp) { warps_[warp].warps_seen = merged; });
+    Clock gate{};
+    exec::for_each_lane(warps, [&](std::uint32_t warp) { release(warp, warps_[warp].run_end, gate); });
+    exec::for_each_lane(warps, [&](std::uint32_t warp) { acquire(warp, gate); });
   }
 
   bool is_ordered(std::uint32_t past_thread, Tick past, std::uint32_t thread) const {
@@ -65,8 +74,8 @@ class HappensBefore {
   struct Warp {
     Tick run_start = 0, run_end = 0;
     std::uint32_t run_first = 0;
-    std::array<Tick, kWarpSize> warps_seen{};
-    std::array<std::array<Tick, kWarpSize>, kWarpSize> lanes_seen{};
+    Clock warps_seen{};
+    std::array<Clock, kWarpSize> lanes_seen{};
   };
   std::vector<Warp> warps_;
 };
@@ -88,6 +97,7 @@ class BlockChecker final : public exec::BlockObserver {
   }
 
   void accessed(const exec::Access& access) override {
+    if (code_.instructions[access.instruction].mnemonic == "SYNCS") return;  // an mbarrier's own word
     catch_up(access.warp, access.instruction);
     const Tick now = order_.tick_of(access.warp, access.instruction);
     exec::for_each_lane(access.lanes, [&](std::uint32_t lane) {
@@ -106,6 +116,17 @@ class BlockChecker final : public exec::BlockObserver {
     order_.join_warps(warps);
   }
 
+  void mbarrier_signalled(std::uint32_t warp, std::uint32_t instruction, std::uint32_t address,
+                          bool completes_phase) override {
+    Mbarrier& barrier = mbarriers_[address % kWindowBytes];
+    order_.release(warp, order_.tick_of(warp, instruction), barrier.arrived);
+    if (completes_phase) barrier.completed = barrier.arrived;
+  }
+
+  void mbarrier_passed(std::uint32_t warp, std::uint32_t /*instruction*/, std::uint32_t address) override {
+    order_.acquire(warp, mbarriers_[address % kWindowBytes].completed);
+  }
+
   void finish(const exec::BlockSummary& /*summary*/) override { races_.merge(found_); }
 
  private:
@@ -119,6 +140,9 @@ class BlockChecker final : public exec::BlockObserver {
     bool writes() const { return kind != exec::AccessKind::kLoad; }
     bool is_atomic() const { return writes() && kind != exec::AccessKind::kStore; }
     RacingAccess described() const { return {instruction, thread, writes()}; }
+  };
+  struct Mbarrier {
+    Clock arrived{}, completed{};
   };
   struct Run {
     std::uint32_t next = 0, end = 0;
@@ -177,6 +201,7 @@ class BlockChecker final : public exec::BlockObserver {
   HappensBefore order_;
   std::vector<Run> runs_;
   std::vector<std::vector<Touch>> words_;
+  std::map<std::uint32_t, Mbarrier> mbarriers_;
   Races found_;
   Races& races_;
 };
@@ -189,7 +214,7 @@ RaceChecker::RaceChecker(const sass::Code& code, Dim3 block)
 bool RaceChecker::can_check(const sass::Code& code) {
   return std::ranges::none_of(code.instructions, [](const sass::Instruction& instruction) {
     const std::string& name = instruction.mnemonic;
-    return name == "SYNCS" || name.starts_with("UCGABAR") || (name == "ATOMS" && instruction.has("ARRIVE"));
+    return name.starts_with("UCGABAR") || (name == "ATOMS" && instruction.has("ARRIVE"));
   });
 }
 

@@ -28,12 +28,14 @@ struct Race {
 // The first race of each blamed instruction, in block order.
 using Races = std::map<std::uint32_t, Race>;
 
-// Orders accesses by block barriers, __syncwarp and warp-wide operations, so its verdict holds for every schedule.
+// Orders accesses by block barriers, mbarriers, __syncwarp and warp-wide operations, so its verdict holds for every
+// schedule.
 class RaceChecker final : public exec::Observer {
  public:
   RaceChecker(const sass::Code& code, Dim3 block);
 
-  // False where the code synchronises in ways that the checker does not follow: mbarriers and cluster barriers.
+  // False where the code synchronises in ways that the checker does not follow: cluster barriers, and Ampere's
+  // mbarriers, which are polled with plain loads.
   static bool can_check(const sass::Code& code);
 
   std::unique_ptr<exec::BlockObserver> watch(std::uint64_t block_index) override;

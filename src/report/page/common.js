@@ -62,7 +62,7 @@ function findingView(finding, onChoose) {
     finding.speedup && html("span", { class: "good" }, gain),
     html("b", {}, `${finding.rule} ${place}`),
     html("p", {}, finding.evidence),
-    finding.fix && finding.severity !== "note" && html("p", {}, html("b", {}, "Fix: "), finding.fix),
+    finding.fix && html("p", {}, html("b", {}, "Fix: "), finding.fix),
   );
 }
 

@@ -9,6 +9,7 @@
 #include "report/formats.hpp"
 #include "report/kernel_text.hpp"
 #include "report/launch_text.hpp"
+#include "report/numerics_text.hpp"
 #include "results/grouping.hpp"
 
 namespace lanewise::report {
@@ -119,7 +120,7 @@ std::string footer(const Style& style, const Report& report) {
   if (std::ranges::any_of(report.launches,
                           [](const auto& launch) { return launch->listing && launch->listing->sources.empty(); }))
     text += "Note: The code has no line information, so places are SASS offsets. Compile with -lineinfo.\n";
-  if (std::ranges::any_of(launches, [](const auto& launch) { return launch->intensity.has_value(); }))
+  if (std::ranges::any_of(launches, [](const auto& launch) { return launch->intensity && !launch->numerics; }))
     text += style.paint(Tone::kDim, wrapped("",
                                             "Figures are counted unless they say predicted. FLOPs are adds and "
                                             "multiplies, with an FMA as two. A global access is one thread's load, "
@@ -147,6 +148,11 @@ void write_text(const Report& report, const Options& options, const Sink& sink) 
     if (!std::exchange(first, false)) sink("\n");
     sink(text);
   };
+
+  if (report.command == "numerics") {
+    for (const std::string& text : numerics_sections(style, report.launches)) section(text);
+    return section(footer(style, report));
+  }
 
   std::vector<LaunchGroup> groups = group_by_kernel(report.launches);
   if (!groups.empty() || report.command == "profile")

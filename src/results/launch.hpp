@@ -12,6 +12,7 @@
 #include "results/finding.hpp"
 #include "results/listing.hpp"
 #include "results/metrics.hpp"
+#include "results/numerics.hpp"
 #include "results/timing.hpp"
 
 namespace lanewise::results {
@@ -69,6 +70,7 @@ struct Launch {
   Figures totals;
   std::optional<Intensity> intensity;
   std::optional<Timing> timing;
+  std::optional<Numerics> numerics;
   Metrics metrics;
   std::vector<Finding> findings;    // errors first, then by gain
   std::vector<Finding> suppressed;  // by a comment in the source
@@ -78,7 +80,7 @@ struct Launch {
 
   double nanoseconds() const { return timing ? timing->nanoseconds : 0; }
   LANEWISE_FIELDS(kernel, grid, block, cluster, refused, reused, sampled_blocks, resources, totals, intensity, timing,
-                  metrics, findings, suppressed, notes, listing, breakdown)
+                  numerics, metrics, findings, suppressed, notes, listing, breakdown)
 };
 
 }  // namespace lanewise::results

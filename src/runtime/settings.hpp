@@ -21,11 +21,12 @@ struct Settings {
   bool sample = false;
   bool keep_caches = false;
   bool check_races = false;
+  std::string unfused_builds;  // for `numerics`: a folder, which may be empty, of cubins built with -fmad=false
   unsigned threads = 0;
   std::uint64_t instruction_limit = 0;
   LANEWISE_FIELDS(gpu, kernel_pattern, kernel_name_base, filter_mode, launch_skip, launch_count,
-                  launch_skip_before_match, kill, profile_from_start, sample, keep_caches, check_races, threads,
-                  instruction_limit)
+                  launch_skip_before_match, kill, profile_from_start, sample, keep_caches, check_races, unfused_builds,
+                  threads, instruction_limit)
 };
 
 std::string pack(const Settings& settings);

@@ -13,6 +13,7 @@
 #include "session/launch_constants.hpp"
 #include "session/linked_module.hpp"
 #include "session/measurement.hpp"
+#include "session/numerics/launch_study.hpp"
 #include "session/sampling.hpp"
 
 namespace lanewise::session {
@@ -64,6 +65,7 @@ struct Device::State {
   std::uint64_t heap_bytes = 8 << 20;
   std::optional<exec::Heap> heap;
   exec::TextureTable textures;
+  std::map<const LinkedKernel*, FloatKernel> float_kernels;
 
   std::byte* reserve(std::uint64_t bytes, exec::MemoryKind kind = exec::MemoryKind::kModule) {
     void* start = memory.allocate(bytes, kind);
@@ -145,6 +147,7 @@ LinkedModule& Device::link(std::shared_ptr<const load::Module> module) {
 
 void Device::unlink(LinkedModule& module) {
   state_->history.forget_kernels();
+  state_->float_kernels.clear();
   std::erase_if(state_->modules, [&](const auto& own) { return own.get() == &module; });
 }
 
@@ -188,7 +191,13 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
   if (request.measured) observers = measurement.emplace(facts, state.options, state.history).observers();
   observers.insert(observers.end(), request.observers.begin(), request.observers.end());
   launch.observers = observers;
-  exec::Result result = state.executor.run(launch);
+  std::optional<LaunchStudy> study;
+  if (request.measured && state.options.numerics)
+    study.emplace(state.float_kernels
+                      .try_emplace(&linked, module.shared_module(), kernel, linked.program, *state.options.numerics)
+                      .first->second,
+                  launch, request.parameters, state.executor);
+  exec::Result result = study ? study->run() : state.executor.run(launch);
 
   LaunchOutcome outcome{.status = status_of(result.faults),
                         .abandoned = result.abandoned,
@@ -196,7 +205,11 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
                         .errors = std::move(result.errors)};
   if (result.abandoned || (!measurement && result.faults.empty())) return outcome;
   if (!measurement) measurement.emplace(facts, state.options, state.history);
-  outcome.report = measurement->finish({std::move(result.counts), std::move(result.faults)});
+  const measure::Execution execution{std::move(result.counts), std::move(result.faults)};
+  outcome.report = measurement->finish(execution);
+  if (study)
+    study->add_to(*outcome.report,
+                  [&](const measure::WhatIf& change) { return measurement->nanoseconds_if(execution, change); });
   if (outcome.report->timing) outcome.nanoseconds = outcome.report->timing->nanoseconds;
   return outcome;
 }

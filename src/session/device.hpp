@@ -16,6 +16,7 @@
 #include "gpu/gpu.hpp"
 #include "load/module.hpp"
 #include "results/launch.hpp"
+#include "session/numerics/options.hpp"
 
 namespace lanewise::exec {
 class TextureTable;
@@ -30,6 +31,7 @@ struct Options {
   bool keep_caches = false;  // --cache-control none
   // Called now and then during a launch, from one thread at a time. Returning false abandons the launch.
   std::function<bool(double share_done)> progress;
+  std::optional<NumericsOptions> numerics;  // study what fusing and rounding do in each measured launch
 };
 
 // A module whose data has its place in device memory.

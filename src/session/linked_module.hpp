@@ -30,6 +30,7 @@ class LinkedModule {
   static constexpr std::uint64_t kBytesPerFunction = 1 << 24;
 
   const load::Module& module() const { return *module_; }
+  const std::shared_ptr<const load::Module>& shared_module() const { return module_; }
   std::optional<std::span<std::byte>> variable(std::string_view name) const;
   std::span<const std::string> missing_functions() const { return missing_; }
 

@@ -133,6 +133,10 @@ results::Launch Measurement::finish(const measure::Execution& execution) {
   return launch;
 }
 
+double Measurement::nanoseconds_if(const measure::Execution& execution, const measure::WhatIf& change) {
+  return state_->time_model.nanoseconds_if(execution, change);
+}
+
 results::Launch refused_launch(const load::Kernel& kernel, const sass::Code* code, Dim3 grid, Dim3 block,
                                std::string reason, std::string fix) {
   results::Launch launch{.kernel = kernel.name, .grid = grid, .block = block, .refused = true};

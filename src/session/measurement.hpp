@@ -6,6 +6,7 @@
 
 #include "exec/observer.hpp"
 #include "measure/execution.hpp"
+#include "measure/timing/what_if.hpp"
 #include "results/launch.hpp"
 
 namespace lanewise::session {
@@ -35,6 +36,8 @@ class Measurement {
 
   std::vector<exec::Observer*> observers();
   results::Launch finish(const measure::Execution& execution);
+  // After finish.
+  double nanoseconds_if(const measure::Execution& execution, const measure::WhatIf& change);
 
  private:
   struct State;

@@ -16,12 +16,13 @@ HWY_INLINE Wide<double> wide_input(const Part& part, int operand) {
   return widen<double>({part.from(operand), signed_word(part, operand, 1)});
 }
 
+HWY_INLINE Mask is_nan(Halves value) {
+  return ((value.high & splat(~kSign)) | hn::Min(value.low, splat(1))) > splat(kF64.infinity() >> 32);
+}
+
 // Every sum and product is a * b + c, as in the hardware. A NaN operand passes its payload on, but not its sign
 // modifiers.
 HWY_INLINE Halves with_nans(Halves a, Halves b, Halves c, Halves result) {
-  const auto is_nan = [](Halves value) {
-    return ((value.high & splat(~kSign)) | hn::Min(value.low, splat(1))) > splat(kF64.infinity() >> 32);
-  };
   Halves nan{splat(0), splat(kF64.nan() >> 32)};
   for (const Halves& value : {a, c, b}) {
     const Mask passes = is_nan(value);
@@ -31,35 +32,27 @@ HWY_INLINE Halves with_nans(Halves a, Halves b, Halves c, Halves result) {
   return {hn::IfThenElse(invalid, nan.low, result.low), hn::IfThenElse(invalid, nan.high, result.high)};
 }
 
-template <class Compute>
-void emit_double(Lowering& in, Slot to, std::initializer_list<Real> sources, Compute /*compute*/) {
-  Op op{.run = vectorised([](auto& part) {
-          const auto a = wide_input(part, 0), b = wide_input(part, 1), c = wide_input(part, 2);
-          const F64 even = Compute{}(a.even, b.even, c.even), odd = Compute{}(a.odd, b.odd, c.odd);
-          const bool numbers = hn::AllTrue(Tag<double>(), hn::And(is_number(even), is_number(odd)));
-          part.set64(HWY_LIKELY(numbers)
-                         ? halves(even, odd)
-                         : with_nans(part.from64(0), part.from64(1), part.from64(2), halves(even, odd)));
-        }),
-        .to = {to}};
-  set_sources(op, sources);
+template <F64 (*kCompute)(F64, F64, F64)>
+Handler double_handler() {
+  return vectorised([](auto& part) {
+    const auto a = wide_input(part, 0), b = wide_input(part, 1), c = wide_input(part, 2);
+    const F64 even = kCompute(a.even, b.even, c.even), odd = kCompute(a.odd, b.odd, c.odd);
+    const bool numbers = hn::AllTrue(Tag<double>(), hn::And(is_number(even), is_number(odd)));
+    part.set64(HWY_LIKELY(numbers) ? halves(even, odd)
+                                   : with_nans(part.from64(0), part.from64(1), part.from64(2), halves(even, odd)));
+  });
+}
+
+HWY_INLINE F64 sum(F64 a, F64 /*b*/, F64 c) { return a + c; }
+HWY_INLINE F64 product(F64 a, F64 b, F64 /*c*/) { return a * b; }
+HWY_INLINE F64 two_steps(F64 a, F64 b, F64 c) { return a * b + c; }
+
+template <F64 (*kCompute)(F64, F64, F64), bool kMultiplies, bool kAdds>
+void lower_double(Lowering& in) {
+  Op op{.run = double_handler<kCompute>(), .to = {in.target(2)}};
+  set_sources(op,
+              {take_real(in, kF64), kMultiplies ? take_real(in, kF64) : Real{}, kAdds ? take_real(in, kF64) : Real{}});
   emit_rounded(in, take_rounding(in), op);
-}
-
-void lower_dadd(Lowering& in) {
-  const Slot to = in.target(2);
-  emit_double(in, to, {take_real(in, kF64), Real{}, take_real(in, kF64)}, [](F64 a, F64, F64 c) { return a + c; });
-}
-
-void lower_dmul(Lowering& in) {
-  const Slot to = in.target(2);
-  emit_double(in, to, {take_real(in, kF64), take_real(in, kF64)}, [](F64 a, F64 b, F64) { return a * b; });
-}
-
-void lower_dfma(Lowering& in) {
-  const Slot to = in.target(2);
-  emit_double(in, to, {take_real(in, kF64), take_real(in, kF64), take_real(in, kF64)},
-              [](F64 a, F64 b, F64 c) { return fused(a, b, c); });
 }
 
 // The lanes where `test` holds of the two sources.
@@ -114,9 +107,20 @@ void lower_dsetp(Lowering& in) {
 
 }  // namespace
 
+Handler double_sign_handler() {
+  return vectorised([](auto& part) {
+    const Halves value = part.from64(0);
+    part.set64({value.low, hn::IfThenElse(is_nan(value), value.high, signed_word(part, 0, 1))});
+  });
+}
+
+Twins double_twins() { return {double_handler<fused<F64>>(), double_handler<two_steps>()}; }
+
 Rules double_rules() {
-  static constexpr Rule kRules[] = {
-      {"DADD", lower_dadd}, {"DMUL", lower_dmul}, {"DFMA", lower_dfma}, {"DSETP", lower_dsetp}};
+  static constexpr Rule kRules[] = {{"DADD", lower_double<sum, false, true>},
+                                    {"DMUL", lower_double<product, true, false>},
+                                    {"DFMA", lower_double<fused<F64>, true, true>},
+                                    {"DSETP", lower_dsetp}};
   return kRules;
 }
 
@@ -124,3 +128,5 @@ Rules double_rules() {
 HWY_AFTER_NAMESPACE();
 
 LANEWISE_EXPORT(double_rules)
+LANEWISE_EXPORT(double_twins)
+LANEWISE_EXPORT(double_sign_handler)

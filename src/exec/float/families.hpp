@@ -15,8 +15,18 @@ Rules special_function_rules();
 Rules warp_product_rules();
 Rules warpgroup_product_rules();
 
+// The handler of a fused multiply-add, and one for the same operands that rounds the product first.
+struct Twins {
+  Handler fused, unfused;
+};
+std::vector<Twins> single_twins();
+Twins double_twins();
+std::vector<Twins> half_twins();
+
 // to[0] = ((from[0] & k[0]) ^ k[1]) >> k[2]
 Handler sign_handler();
+// The same for a double, without the shift. A NaN keeps its sign.
+Handler double_sign_handler();
 
 inline std::vector<Rules> float_families() {
   return {single_rules(),

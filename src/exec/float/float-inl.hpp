@@ -173,6 +173,24 @@ HWY_INLINE U32 pack(F32 value) {
   }
 }
 
+// Rounds to odd, so that the later rounding to a half is the only one that shows.
+template <Format kFormat>
+HWY_INLINE F32 fused_halves(F32 a, F32 b, F32 c) {
+  const F32 product = a * b, sum = product + c, share = sum - product;
+  if constexpr (kFormat == kBf16) {
+    const F32 zero = splat<float>(0);
+    const auto exact = hn::Or(hn::Abs(product) > splat<float>(0x1p-126F), hn::Or(a == zero, b == zero));
+    if (HWY_UNLIKELY(!hn::AllTrue(Tag<float>(), hn::And(exact, is_number(share)))))
+      return map_lanes(
+          Tag<float>(), [](float x, float y, float z) { return decode(kBf16, encode(kBf16, fused_to_odd(x, y, z))); },
+          a, b, c);
+  }
+  const F32 error = (product - (sum - share)) + (c - share);
+  const U32 bits = as<std::uint32_t>(sum);
+  const U32 odd = (bits - hn::ShiftRight<31>(bits ^ as<std::uint32_t>(error))) | splat(1);
+  return hn::IfThenElse(hn::Abs(error) > splat<float>(0), as<float>(odd), sum);
+}
+
 }  // namespace lanewise::exec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -15,25 +15,7 @@ namespace {
 
 constexpr std::uint32_t kBothHalves = 0x10001;
 
-enum Finish : std::uint32_t { kAsItIs, kSaturate, kRectify };
-
-// Rounds to odd, so that the later rounding to a half is the only one that shows.
-template <Format kFormat>
-HWY_INLINE F32 fused_halves(F32 a, F32 b, F32 c) {
-  const F32 product = a * b, sum = product + c, share = sum - product;
-  if constexpr (kFormat == kBf16) {
-    const F32 zero = splat<float>(0);
-    const auto exact = hn::Or(hn::Abs(product) > splat<float>(0x1p-126F), hn::Or(a == zero, b == zero));
-    if (HWY_UNLIKELY(!hn::AllTrue(Tag<float>(), hn::And(exact, is_number(share)))))
-      return map_lanes(
-          Tag<float>(), [](float x, float y, float z) { return decode(kBf16, encode(kBf16, fused_to_odd(x, y, z))); },
-          a, b, c);
-  }
-  const F32 error = (product - (sum - share)) + (c - share);
-  const U32 bits = as<std::uint32_t>(sum);
-  const U32 odd = (bits - hn::ShiftRight<31>(bits ^ as<std::uint32_t>(error))) | splat(1);
-  return hn::IfThenElse(hn::Abs(error) > splat<float>(0), as<float>(odd), sum);
-}
+enum Finish : std::uint32_t { kAsItIs = 0, kSaturate = 1, kRectify = 2, kFlush = 4 };
 
 // Applies `function` to the values in each half of the words.
 template <Format kFormat, class Function, class... Words>
@@ -56,7 +38,11 @@ HWY_INLINE U32 on_all_halves(Function function, Words... words) {
 
 HWY_INLINE F32 finished(F32 value, std::uint32_t finish) {
   if (HWY_LIKELY(finish == kAsItIs)) return value;
-  return finish == kSaturate ? saturated(value) : hn::IfThenZeroElse(value <= splat<float>(0), value);
+  // Anything less rounds to under the least normal number, even with all its bits kept.
+  if ((finish & kFlush) != 0)
+    value = hn::IfThenElse(hn::Abs(value) < splat<float>(0x1.ffep-15F), hn::CopySign(splat<float>(0), value), value);
+  if ((finish & kRectify) != 0) value = hn::IfThenZeroElse(value <= splat<float>(0), value);
+  return (finish & kSaturate) != 0 ? saturated(value) : value;
 }
 
 // Single precision is wide enough that a sum or product of halves may be rounded twice.
@@ -79,7 +65,18 @@ Handler half_handler(bool adds, bool multiplies) {
   });
 }
 
-void emit_flush(Lowering& in, Slot to, Slot from) {
+template <Format kFormat>
+Handler unfused_half_handler() {
+  return vectorised([](auto& part) {
+    const auto two_steps = [&](F32 a, F32 b, F32 c) {
+      return finished(unpack<kFormat>(pack<kFormat>(a * b)) + c, part.k(0));
+    };
+    part.set(on_halves<kFormat>(two_steps, part.from(0), part.from(1), part.from(2)));
+  });
+}
+
+Slot flushed_pair(Lowering& in, Slot from) {
+  const Slot to = in.temporary();
   in.emit({.run = vectorised([](auto& part) {
              using Half = std::uint16_t;
              const auto bits = as<Half>(part.from(0));
@@ -88,6 +85,7 @@ void emit_flush(Lowering& in, Slot to, Slot from) {
            }),
            .to = {to},
            .from = {from}});
+  return to;
 }
 
 // How the operands of an instruction are read.
@@ -99,10 +97,7 @@ struct PairReader {
 
   Slot take() const {
     const Slot pair = in.peek().kind == sass::OperandKind::kFloat ? take_immediates() : take_swizzled();
-    if (!flush) return pair;
-    const Slot result = in.temporary();
-    emit_flush(in, result, pair);
-    return result;
+    return flush ? flushed_pair(in, pair) : pair;
   }
 
   Slot take_immediates() const {
@@ -166,13 +161,13 @@ void lower_half_sum(Lowering& in) {
   const Slot one = in.constant(reader.format.one() * kBothHalves);
   const Slot a = reader.take(), b = kMultiplies ? reader.take() : one;
   const Slot c = kAdds ? reader.take() : minus_zero;
-  const Finish finish = in.take("SAT") ? kSaturate : in.take("RELU") ? kRectify : kAsItIs;
+  const std::uint32_t finish = (in.take("SAT") ? kSaturate : kAsItIs) | (in.take("RELU") ? kRectify : kAsItIs) |
+                               (reader.flush ? kFlush : kAsItIs);
   if (finish == kAsItIs && a == minus_zero && sass::constant_moved_by_hfma2(in.instruction())) return in.move(to, c);
   in.emit({.run = reader.format == kF16 ? half_handler<kF16>(kAdds, b != one) : half_handler<kBf16>(kAdds, b != one),
            .to = {to},
            .from = {a, b, c},
            .k = {finish}});
-  if (reader.flush) emit_flush(in, to, to);
 }
 
 template <Format kFormat>
@@ -246,6 +241,11 @@ void lower_hset2(Lowering& in) {
 
 }  // namespace
 
+std::vector<Twins> half_twins() {
+  return {{half_handler<kF16>(true, true), unfused_half_handler<kF16>()},
+          {half_handler<kBf16>(true, true), unfused_half_handler<kBf16>()}};
+}
+
 Rules half_rules() {
   static constexpr Rule kRules[] = {{"HADD2", lower_half_sum<true, false>},
                                     {"HMUL2", lower_half_sum<false, true>},
@@ -261,3 +261,4 @@ Rules half_rules() {
 HWY_AFTER_NAMESPACE();
 
 LANEWISE_EXPORT(half_rules)
+LANEWISE_EXPORT(half_twins)

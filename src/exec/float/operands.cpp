@@ -45,11 +45,9 @@ namespace {
 Slot applied_shifted(Lowering& in, Real value, std::uint32_t shift) {
   if (!value.changed() && shift == 0) return value.slot;
   const Slot result = in.temporary(value.words);
-  const int top = value.words - 1;
-  in.move(result, value.slot, top);
-  in.emit({.run = sign_handler(),
-           .to = {word(result, top)},
-           .from = {word(value.slot, top)},
+  in.emit({.run = value.words == 2 ? double_sign_handler() : sign_handler(),
+           .to = {result},
+           .from = {value.slot},
            .k = {value.keep, value.flip, shift}});
   return result;
 }

@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lanewise::exec::HWY_NAMESPACE {
 namespace {
 
-enum class Sum { kAdd, kMultiply, kFused };
+enum class Sum { kAdd, kMultiply, kFused, kUnfused };
 // What is done to the sources, in rising cost.
 enum class Inputs { kPlain, kSigned, kFlushed };
 
@@ -24,14 +24,25 @@ HWY_INLINE F32 input(const Part& part, int operand) {
 
 template <Sum kSum>
 HWY_INLINE F32 compute(F32 a, F32 b, F32 c) {
+  if (kSum == Sum::kUnfused) return a * b + c;
   return kSum == Sum::kAdd ? a + b : kSum == Sum::kMultiply ? a * b : fused(a, b, c);
+}
+
+// A result is flushed if it would be under the least normal number even with all its bits kept, which shows at twice
+// the scale.
+template <Sum kSum>
+HWY_INLINE F32 compute_flushed(F32 a, F32 b, F32 c) {
+  const F32 result = compute<kSum>(a, b, c), least = splat<float>(0x1p-126F);
+  if (kSum == Sum::kAdd || HWY_LIKELY(hn::AllFalse(Tag<float>(), hn::Abs(result) == least))) return flushed(result);
+  const auto is_tiny = hn::Abs(compute<kSum>(a + a, b, c + c)) < least + least;
+  return hn::IfThenElse(is_tiny, hn::CopySign(splat<float>(0), result), result);
 }
 
 template <Sum kSum, Inputs kInputs>
 Handler single_handler() {
   return vectorised([](auto& part) {
-    const F32 result = compute<kSum>(input<kInputs>(part, 0), input<kInputs>(part, 1), input<kInputs>(part, 2));
-    part.set(canonical(kInputs == Inputs::kFlushed ? flushed(result) : result));
+    const F32 a = input<kInputs>(part, 0), b = input<kInputs>(part, 1), c = input<kInputs>(part, 2);
+    part.set(canonical(kInputs == Inputs::kFlushed ? compute_flushed<kSum>(a, b, c) : compute<kSum>(a, b, c)));
   });
 }
 
@@ -231,6 +242,14 @@ Handler sign_handler() {
       [](auto& part) { part.set(hn::ShiftRightSame(signed_word(part, 0), static_cast<int>(part.k(2)))); });
 }
 
+std::vector<Twins> single_twins() {
+  const auto twins = []<Inputs kInputs>() {
+    return Twins{single_handler<Sum::kFused, kInputs>(), single_handler<Sum::kUnfused, kInputs>()};
+  };
+  return {twins.operator()<Inputs::kPlain>(), twins.operator()<Inputs::kSigned>(),
+          twins.operator()<Inputs::kFlushed>()};
+}
+
 Rules single_rules() {
   static constexpr Rule kRules[] = {{"FADD", lower_sum<Sum::kAdd>},
                                     {"FMUL", lower_sum<Sum::kMultiply>},
@@ -253,4 +272,5 @@ Rules single_rules() {
 HWY_AFTER_NAMESPACE();
 
 LANEWISE_EXPORT(single_rules)
+LANEWISE_EXPORT(single_twins)
 LANEWISE_EXPORT(sign_handler)

@@ -1,5 +1,5 @@
 // A tensor core multiplies exactly, truncates each product and the old sum to a fixed number of bits below the
-// greatest of their exponents, adds them exactly, and truncates the total.
+// greatest of their exponents, adds them exactly, and truncates the total. A zero is always positive.
 #include "exec/tensor/product.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -252,8 +252,8 @@ HWY_INLINE void add_group(const Arithmetic& how, const Tile& tile, int begin, in
 #pragma GCC unroll 4
   for (int at = 0; at < 4; ++at) {
     const F32 sum = total(how, early[at], late[at]) * power_of_two(unit[at] - splat<Int>(how.aligned_bits));
-    U32 result =
-        how.half_sums ? as<std::uint32_t>(unpack<kF16>(pack<kF16>(sum))) : as<std::uint32_t>(sum) & result_bits;
+    U32 result = how.half_sums ? as<std::uint32_t>(unpack<kF16>(pack<kF16>(sum)) + splat<float>(0))
+                               : as<std::uint32_t>(sum) & result_bits;
     const LaneMask unusual =
         to_lanes(hn::And(greatest[at] != unit[at], greatest[at] > splat<Int>(kZeroExponent / 2)), tile.first);
     if (HWY_UNLIKELY(unusual != 0)) {

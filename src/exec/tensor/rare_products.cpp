@@ -21,10 +21,11 @@ std::uint32_t sum_of_terms(const Arithmetic& how, std::span<const Term> terms) {
   double sum = 0;
   for (const Term& term : terms) sum += std::trunc(std::ldexp(term.value, -unit));
   sum = std::ldexp(sum, unit);
-  if (how.half_sums) return encode(kF32, decode(kF16, encode(kF16, sum)));
+  if (how.half_sums) sum = decode(kF16, encode(kF16, sum));
   const std::uint64_t bits = encode(kF32, sum, std::abs(sum) >= 0x1p128 ? Rounding::kNearest : Rounding::kTowardZero);
   const int dropped = std::max(kF32.fraction_bits - how.aligned_bits, 0);
-  return bits >> dropped << dropped;
+  const std::uint64_t kept = bits >> dropped << dropped;
+  return kept == kF32.sign() ? 0 : kept;
 }
 
 DenseRows expand_sparse(const Arithmetic& how, const Lanes* a, const Lanes& metadata) {

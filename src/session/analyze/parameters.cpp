@@ -304,7 +304,11 @@ bool Parameter::is_in(const sass::ParameterSet& words) const {
 
 std::vector<Parameter> describe_parameters(const Subject& subject, const sass::Dataflow& dataflow,
                                            const sass::Influence& influence) {
-  return ParameterReader(subject, dataflow, influence).read();
+  std::vector<Parameter> parameters = ParameterReader(subject, dataflow, influence).read();
+  for (Parameter& parameter : parameters)
+    if (const auto name = subject.parameter_names.find(parameter.offset); name != subject.parameter_names.end())
+      parameter.name = name->second;
+  return parameters;
 }
 
 const Parameter* parameter_at(const std::vector<Parameter>& parameters, std::int64_t offset) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,8 @@ struct Subject {
   std::vector<std::string> notes;
   // Text besides the files that line information names, in which the kernel may be declared.
   std::shared_ptr<const std::string> surroundings;
-  bool generated = false;  // `surroundings` is a wrapper
+  bool generated = false;                                // `surroundings` is a wrapper
+  std::map<std::uint32_t, std::string> parameter_names;  // by offset, in place of those declared or made up
 };
 
 struct Subjects {

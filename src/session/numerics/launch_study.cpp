@@ -1,0 +1,188 @@
+#include "session/numerics/launch_study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/wording.hpp"
+#include "exec/float/environment.hpp"
+#include "exec/float/unfuse.hpp"
+#include "measure/numerics/float_code.hpp"
+#include "results/ranking.hpp"
+#include "session/numerics/summary.hpp"
+
+namespace lanewise::session {
+namespace {
+
+constexpr std::size_t kMostLinesTried = 24;
+
+}  // namespace
+
+LaunchStudy::LaunchStudy(const FloatKernel& kernel, const exec::Launch& launch, std::span<const std::byte> parameters,
+                         exec::Executor& executor)
+    : kernel_(kernel),
+      launch_(launch),
+      parameters_(parameters),
+      // Runs can be compared only if their blocks meet in the same order.
+      executor_(kernel.depends_on_order ? one_thread_.emplace(1) : executor),
+      memory_(launch.memory),
+      shadow_(kernel.plan, memory_, launch.block.volume()) {}
+
+exec::Result LaunchStudy::run() {
+  std::vector<exec::Observer*> observers(launch_.observers.begin(), launch_.observers.end());
+  observers.push_back(&shadow_);
+  exec::Launch watched = launch_;
+  watched.observers = observers;
+  exec::Result result = executor_.run(watched);
+  counts_ = result.counts;
+  can_rerun_ = kernel_.irreversible_step.empty() && std::ranges::all_of(result.faults, [](const exec::Fault& fault) {
+                 return fault.kind == exec::FaultKind::kOutOfBounds;
+               });
+  return result;
+}
+
+LaunchStudy::Rerun LaunchStudy::rerun(std::span<const std::uint32_t> unfused) {
+  // Unfused, a loop that iterates until it converges may never end.
+  std::uint64_t instructions = 0;
+  for (const exec::InstructionCounts& counts : counts_) instructions += counts.executed;
+  memory_.undo();
+  const std::array<exec::Observer*, 1> saver{&memory_};
+  exec::Launch again = launch_;
+  again.observers = saver;
+  again.instruction_limit = std::min(launch_.instruction_limit, 4 * instructions + (1 << 20));
+  const exec::Unfusing unfusing(kernel_.program, unfused);
+  const exec::Result result = executor_.run(again);
+  Rerun seen{measure::compare_outputs(kernel_.plan, memory_)};
+  for (std::size_t at = 0; at < counts_.size(); ++at) {
+    if (kernel_.plan.steps[at].is_quiet || !kernel_.study.flow.instruction(at).guard || counts_[at].active_lanes == 0)
+      continue;
+    const double change =
+        static_cast<double>(counts_[at].enabled_lanes) - static_cast<double>(result.counts[at].enabled_lanes);
+    // A guard that few threads reach says little of the launch as a whole.
+    const std::uint64_t runs = std::max(counts_[at].active_lanes, counts_[0].active_lanes);
+    seen.branch_share = std::max(seen.branch_share, std::abs(change) / static_cast<double>(runs));
+  }
+  return seen;
+}
+
+findings::Contraction LaunchStudy::contraction_of(const results::Fusion& fusion) const {
+  findings::Contraction line{fusion, kernel_.plan.steps[fusion.instructions.front()].from, true,
+                             findings::is_large_share(fusion.over_2_ulps, fusion.runs)};
+  for (const std::uint32_t instruction : fusion.instructions) {
+    const measure::Step& step = kernel_.plan.steps[instruction];
+    if (!step.is_watched || step.accumulates) continue;
+    const measure::Sightings::Counts& counts = shadow_.sightings().counts[step.tally];
+    line.accumulates = false;
+    line.cancels |= findings::is_large_share(counts.far, counts.runs);
+  }
+  return line;
+}
+
+findings::Consequences LaunchStudy::consequences_of(const results::Fusion& fusion, const Rerun& seen) const {
+  std::set<std::pair<std::uint32_t, sass::RegisterId>> nearby;
+  for (const std::uint32_t instruction : fusion.instructions)
+    if (!kernel_.plan.steps[instruction].accumulates)
+      for (const sass::Dataflow::Link& store : measure::nearby_stores(kernel_.study.flow, instruction))
+        nearby.emplace(store.instruction, store.id);
+  findings::Consequences consequences{.branch_share = seen.branch_share};
+  for (std::size_t id = 0; id < seen.differences.size(); ++id) {
+    const measure::StoredWord& word = kernel_.plan.stored_words[id];
+    consequences.all += seen.differences[id];
+    if (id != 0 && nearby.contains({word.instruction, word.id})) consequences.nearby += seen.differences[id];
+  }
+  return consequences;
+}
+
+std::vector<LaunchStudy::Suspect> LaunchStudy::convict(const results::Numerics& numerics, const Rerun& all_unfused,
+                                                       std::vector<std::string>& notes) {
+  std::vector<const results::Fusion*> lines;
+  for (const results::Fusion& fusion : numerics.fusions)
+    if (fusion.differing != 0) lines.push_back(&fusion);
+  const bool is_only_line = lines.size() == 1;
+  std::erase_if(lines, [&](const results::Fusion* line) {
+    return !findings::what_matters(contraction_of(*line), consequences_of(*line, all_unfused));
+  });
+  std::ranges::stable_sort(lines, std::greater{}, [](const results::Fusion* line) {
+    return static_cast<double>(line->over_2_ulps) / static_cast<double>(line->runs);
+  });
+  if (lines.size() > kMostLinesTried) {
+    notes.push_back(fmt::format("Of {} where fusing might matter, the {} that cancel most were each run unfused.",
+                                counted(lines.size(), "place"), kMostLinesTried));
+    lines.resize(kMostLinesTried);
+  }
+
+  std::vector<Suspect> guilty;
+  for (const results::Fusion* fusion : lines) {
+    const findings::Contraction line = contraction_of(*fusion);
+    // A small change that a later line's cancellation magnifies is that line's flaw.
+    const bool is_magnified = !line.cancels && std::ranges::any_of(guilty, [&](const Suspect& later) {
+      return later.line.cancels &&
+             measure::feeds(kernel_.study.flow, fusion->instructions.front(), later.line.fusion.instructions.front());
+    });
+    if (is_magnified) continue;
+    if (auto what = findings::what_matters(
+            line, consequences_of(*fusion, is_only_line ? all_unfused : rerun(fusion->instructions))))
+      guilty.push_back({line, std::move(*what)});
+  }
+  return guilty;
+}
+
+std::string LaunchStudy::name_of(const exec::Allocation& allocation) const {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : kernel_.deep.parameters) {
+    std::uint64_t address = 0;
+    if (!parameter.is_pointer || parameter.offset + parameter.bytes > parameters_.size()) continue;
+    std::memcpy(&address, &parameters_[parameter.offset], std::min<std::size_t>(parameter.bytes, sizeof address));
+    if (address - allocation.address < allocation.bytes) names.push_back(parameter.name);
+  }
+  if (!names.empty()) return joined(names, ", ");
+  return allocation.kind == exec::MemoryKind::kModule ? "__device__ variables"
+                                                      : fmt::format("a buffer of {}", bytes_text(allocation.bytes));
+}
+
+void LaunchStudy::add_to(results::Launch& report, const std::function<double(const measure::WhatIf&)>& nanoseconds_if) {
+  const exec::DefaultFloatModes modes;
+  // Findings about speed are for `profile` to give.
+  std::erase_if(report.findings,
+                [](const results::Finding& finding) { return finding.severity != results::Severity::kError; });
+  results::Numerics& numerics = report.numerics.emplace(summarise(kernel_, shadow_.sightings()));
+  std::vector<std::uint32_t> contracted;
+  for (const results::Fusion& fusion : numerics.fusions)
+    if (fusion.differing != 0)
+      contracted.insert(contracted.end(), fusion.instructions.begin(), fusion.instructions.end());
+  if (kernel_.plan.uses_tensor_cores)
+    report.notes.emplace_back(
+        "Sums in the tensor cores are not run in higher precision, so no errors in ulps are given.");
+  if (!contracted.empty() && !can_rerun_)
+    return void(report.notes.push_back(
+        fmt::format("The launch was not run unfused, since it {}.",
+                    kernel_.irreversible_step.empty() ? "ended in an error" : kernel_.irreversible_step)));
+
+  memory_.keep_as_built();
+  const Rerun all_unfused = contracted.empty() ? Rerun{} : rerun(contracted);
+  numerics.outputs = measure::describe_outputs(kernel_.plan, memory_,
+                                               [&](const exec::Allocation& allocation) { return name_of(allocation); });
+  if (contracted.empty()) return;
+  const std::vector<Suspect> guilty = convict(numerics, all_unfused, report.notes);
+  memory_.restore_as_built();
+
+  std::vector<results::Finding> found;
+  for (const auto& [line, what] : guilty) {
+    const auto cost = [&, &instructions = line.fusion.instructions](int more_instructions) -> std::optional<double> {
+      if (!report.timing) return std::nullopt;
+      measure::WhatIf change;
+      while (more_instructions-- > 0)
+        change.repeated.insert(change.repeated.end(), instructions.begin(), instructions.end());
+      return nanoseconds_if(change) / report.nanoseconds();
+    };
+    found.push_back(findings::fma_contraction(
+        line, what, {cost(1), line.fusion.rounded_product.empty() ? std::nullopt : cost(2)}, numerics.origins_settled));
+  }
+  for (results::Finding& waived : results::take_suppressed(found, *kernel_.listing))
+    report.suppressed.push_back(std::move(waived));
+  report.findings.insert(report.findings.end(), found.begin(), found.end());
+  results::rank(report.findings);
+}
+
+}  // namespace lanewise::session

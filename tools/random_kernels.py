@@ -86,6 +86,8 @@ EFFECTS = [
     "own[t * 3 + I % 3] = I;",
     "atomicAdd(sums + I % 32, I);",
     "atomicMax(sums + 32 + I % 32, I);",
+    "a += __activemask();",
+    "b += *static_cast<const volatile u32*>(in + I % 64);",
 ]
 
 

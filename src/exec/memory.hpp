@@ -47,7 +47,8 @@ class Memory {
   std::uint64_t capacity_;
   std::byte* arena_ = nullptr;
   std::uint64_t arena_bytes_ = 0;
-  std::uint64_t next_ = 0;  // where the search for room begins
+  std::uint64_t next_ = 0;    // where the search for room begins
+  std::uint64_t packed_ = 0;  // how much of its current 2 MB the card would have given to small allocations
   std::uint64_t used_bytes_ = 0;
   std::uint64_t loans_ = 0, next_loan_ = 0;  // the second is where the next counts as lying
   std::map<std::uint64_t, Allocation> allocations_;

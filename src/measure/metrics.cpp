@@ -1,5 +1,6 @@
 #include "measure/metrics.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "isa/sass/opcodes.hpp"
@@ -9,6 +10,8 @@ namespace lanewise::measure {
 namespace {
 
 using exec::Space;
+
+constexpr std::uint32_t kFewestRegisters = 16;  // that the driver gives a thread
 
 constexpr std::string_view kArithmeticMetrics[3][3] = {
     {"smsp__sass_thread_inst_executed_op_fadd_pred_on.sum", "smsp__sass_thread_inst_executed_op_fmul_pred_on.sum",
@@ -39,6 +42,14 @@ struct Totals {
   }
 };
 
+// One warp's share of what a warpgroup's product reads from shared memory.
+std::uint32_t operand_wavefronts(const sass::Instruction& product) {
+  const std::optional<sass::MatrixShape> shape = sass::matrix_shape(product);
+  if (!shape || product.operands.size() < 2) return 0;
+  const std::uint32_t rows = shape->n + (product.operands[1].kind == sass::OperandKind::kRegister ? 0 : shape->m);
+  return rows * shape->k * shape->input_bits / 8 / 128 / shape->warps;
+}
+
 Totals add_up(const sass::Code& code, const Execution& execution) {
   Totals totals;
   for (std::size_t at = 0; at < execution.counts.size(); ++at) {
@@ -51,6 +62,22 @@ Totals add_up(const sass::Code& code, const Execution& execution) {
     const bool by_copy_engine = mnemonic[0] == 'U';  // whose traffic these metrics leave out
     for (std::size_t space = 0; space < counts.traffic.size() && !by_copy_engine; ++space)
       exec::add(totals.traffic[space][static_cast<std::size_t>(counts.traffic[space].kind)], counts.traffic[space]);
+
+    // ncu charges a sector and a wavefront for a cp.async past L1 in which no lane takes part.
+    if (mnemonic == "LDGSTS" && code.instructions[at].has("BYPASS")) {
+      const std::uint64_t idle = counts.executed - counts.enabled_warps;
+      for (const Space space : {Space::kGlobal, Space::kShared}) {
+        totals.traffic[static_cast<std::size_t>(space)][0].transactions += idle;
+        totals.traffic[static_cast<std::size_t>(space)][0].ideal += idle;
+      }
+    }
+
+    if (mnemonic.ends_with("GMMA")) {
+      exec::Traffic& reads = totals.traffic[static_cast<std::size_t>(Space::kShared)][0];
+      const std::uint64_t wavefronts = counts.enabled_warps * operand_wavefronts(code.instructions[at]);
+      reads.transactions += wavefronts;
+      reads.ideal += wavefronts;
+    }
 
     const std::size_t precision = std::string_view("FDH").find(mnemonic[0]);
     if (precision == std::string_view::npos) continue;
@@ -87,7 +114,7 @@ std::vector<Metric> counted_metrics(const LaunchFacts& launch, const Execution& 
 
   add("launch__grid_size", launch.grid.volume());
   add("launch__block_size", launch.block.volume());
-  add("launch__registers_per_thread", launch.kernel.registers);
+  add("launch__registers_per_thread", std::max(launch.kernel.registers, kFewestRegisters));
   add("launch__shared_mem_per_block_static", launch.kernel.static_shared_bytes);
   add("launch__shared_mem_per_block_dynamic", launch.dynamic_shared_bytes);
   add("sm__maximum_warps_per_active_cycle_pct", launch.occupancy.percent);

@@ -43,6 +43,7 @@ struct LaunchRequest {
   std::optional<std::uint32_t> dynamic_shared_limit;  // cudaFuncAttributeMaxDynamicSharedMemorySize
   int preferred_carveout = -1;
   bool cooperative = false;
+  bool large_clusters = false;            // cudaFuncAttributeNonPortableClusterSizeAllowed
   std::span<const std::byte> parameters;  // laid out as load::Kernel::parameters says
   bool measured = true;                   // false only executes it
   bool sampled = false;                   // run a sample of a big grid, which leaves memory incomplete

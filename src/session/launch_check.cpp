@@ -62,8 +62,9 @@ Verdict check_shared_memory(const gpu::Gpu& gpu, const load::Kernel& kernel, con
   return std::nullopt;
 }
 
-Verdict check_cluster(const gpu::Gpu& gpu, const load::Kernel& kernel, Dim3 grid, Dim3 cluster) {
-  const std::uint32_t most = std::max(gpu.limits.blocks_per_cluster, 1U);
+Verdict check_cluster(const gpu::Gpu& gpu, const load::Kernel& kernel, const LaunchRequest& request) {
+  const Dim3 grid = request.grid, cluster = cluster_of(kernel, request);
+  const std::uint32_t most = std::max(gpu.limits.blocks_per_cluster * (request.large_clusters ? 2 : 1), 1U);
   if (!fits(cluster, {most, most, most}) || cluster.volume() == 0 || cluster.volume() > most)
     return invalid(fmt::format("The cluster is {}, and may have from 1 to {} blocks.", text(cluster), most),
                    "Use smaller clusters.", LaunchStatus::kInvalidClusterSize);
@@ -91,7 +92,7 @@ Dim3 cluster_of(const load::Kernel& kernel, const LaunchRequest& request) {
 Verdict check_launch(const gpu::Gpu& gpu, const load::Kernel& kernel, const LaunchRequest& request) {
   if (Verdict refusal = check_shape(gpu, kernel, request.grid, request.block)) return refusal;
   if (Verdict refusal = check_shared_memory(gpu, kernel, request)) return refusal;
-  if (Verdict refusal = check_cluster(gpu, kernel, request.grid, cluster_of(kernel, request))) return refusal;
+  if (Verdict refusal = check_cluster(gpu, kernel, request)) return refusal;
   if (!request.cooperative) return std::nullopt;
   const std::uint64_t resident =
       std::uint64_t{gpu::occupancy(gpu, block_needs(kernel, request)).blocks_per_sm} * gpu.sm_count;

@@ -28,7 +28,16 @@ void jump(const Op& op, WarpState& warp, LaneMask lanes) {
   }
 }
 
-void branch(const Op& op, Warp& warp, LaneMask lanes) { jump(op, state(warp), chosen(op, warp, lanes)); }
+void branch(const Op& op, Warp& warp, LaneMask lanes) { jump(op, state(warp), lanes); }
+
+// A second predicate is counted as a guard is.
+void branch_on_both(const Op& op, Warp& values, LaneMask lanes) {
+  WarpState& warp = state(values);
+  const LaneMask both = chosen(op, warp, lanes);
+  warp.worker->guards[warp.worker->launch().program.entries[op.instruction].first_op].lanes_off +=
+      std::popcount(lanes ^ both);
+  jump(op, warp, both);
+}
 
 // BRA.DIV and BRA.CONV choose between code for a warp whose members are all here, and code that must gather them.
 void branch_on_divergence(const Op& op, Warp& values, LaneMask lanes) {
@@ -43,47 +52,36 @@ void branch_together(const Op& op, Warp& warp, LaneMask lanes) {
   if (chosen(op, warp, lanes) == state(warp).paths.active) state(warp).paths.pc = op.k[0];
 }
 
-// Sends each of `lanes` to its own instruction. The lowest lane's group and the rest part as at any branch.
-void scatter(Paths& paths, const Lanes& targets, LaneMask lanes) {
-  paths.narrow(lanes, paths.pc);
-  std::array<std::pair<LaneMask, std::uint32_t>, kWarpSize> first{}, last{};
-  std::size_t firsts = 0, lasts = 0;
-  for (LaneMask left = lanes; left != 0;) {
-    const std::uint32_t target = targets[std::countr_zero(left)];
-    LaneMask same = 0;
-    for (std::uint32_t lane = 0; lane < kWarpSize; ++lane) same |= LaneMask{targets[lane] == target} << lane;
-    same &= left;
-    left ^= same;
-    (std::popcount(same) <= std::popcount(left) ? first[firsts++] : last[lasts++]) = {same, target};
-  }
-  while (firsts > 0) last[lasts++] = first[--firsts];
-  for (std::size_t at = 0; at + 1 < lasts; ++at) paths.narrow(paths.active & ~last[at].first, last[at].second);
-  paths.pc = last[lasts - 1].second;
+// Of lanes that differ in a value, the group that goes first: that of the lowest lane, unless it is the majority.
+LaneMask first_group(const Lanes& low, const Lanes& high, LaneMask lanes) {
+  const auto along_with = [&](std::uint32_t leader) {
+    LaneMask along = 0;
+    for (std::uint32_t lane = 0; lane < kWarpSize; ++lane)
+      along |= LaneMask{((low[lane] ^ low[leader]) | (high[lane] ^ high[leader])) == 0} << lane;
+    return along & lanes;
+  };
+  const LaneMask lowest = along_with(std::countr_zero(lanes));
+  if (lowest == lanes || 2 * std::popcount(lowest) <= std::popcount(lanes)) return lowest;
+  return along_with(std::countr_zero(lanes & ~lowest));
 }
 
-// To the address from[0] + from[1].
+// To the address from[0] + from[1]. One group of lanes goes; the rest take the instruction again later.
 void branch_indirect(const Op& op, Warp& values, LaneMask lanes) {
   WarpState& warp = state(values);
-  lanes = chosen(op, warp, lanes);
-  const Program& program = warp.worker->launch().program;
-  Lanes targets{};
-  std::uint64_t known_address = 0;
-  std::optional<std::uint32_t> known;
-  LaneMask with_first = 0;
-  for_each_lane(lanes, [&](std::uint32_t index) {
-    const Lane lane{op, warp, index};
-    const std::uint64_t address = lane.from64(0) + lane.from64(1);
-    if (!known || address != known_address) known = program.instruction_at(known_address = address);
-    if (!known && !make_system_call(address, op, warp, index))
-      warp.fault(FaultKind::kBadJump, op.instruction, LaneMask{1} << index, "jumps to an address that holds no code");
-    targets[index] = known.value_or(warp.paths.pc);
-    with_first |= LaneMask{targets[index] == targets[std::countr_zero(lanes)]} << index;
+  if ((lanes = chosen(op, warp, lanes)) == 0) return;
+  const LaneMask going = first_group(warp.read(op.from[0]), warp.read(word(op.from[0], 1)), lanes);
+
+  const Lane first{op, warp, static_cast<std::uint32_t>(std::countr_zero(going))};
+  const std::uint64_t address = first.from64(0) + first.from64(1);
+  const std::optional<std::uint32_t> target = warp.worker->launch().program.instruction_at(address);
+  for_each_lane(target ? 0 : going, [&](std::uint32_t lane) {
+    if (!make_system_call(address, op, warp, lane))
+      warp.fault(FaultKind::kBadJump, op.instruction, going, "jumps to an address that holds no code");
   });
-  note_split(op, warp, with_first);
-  if (with_first == warp.paths.active)
-    warp.paths.pc = targets[std::countr_zero(lanes)];
-  else if (lanes != 0)
-    scatter(warp.paths, targets, lanes);
+  note_split(op, warp, going);
+  warp.paths.narrow(lanes, warp.paths.pc);
+  warp.paths.narrow(going, op.instruction);
+  if (target) warp.paths.pc = *target;
 }
 
 std::uint64_t section_address(const Lowering& in) {
@@ -112,6 +110,7 @@ void lower_bra(Lowering& in) {
   const auto condition = in.take_one_of({"CONV", "DIV", "U"});
   in.ignore({"INC", "DEC", "ANY"});
   Op op{.run = branch, .from_predicate = {in.predicate_or(kAlways)}};
+  if (op.from_predicate[0] != kAlways) op.run = branch_on_both;
   if (condition == 2) {
     op.run = branch_together;
   } else if (condition) {
@@ -135,7 +134,7 @@ void lower_jump(Lowering& in, std::uint64_t origin_of_numbers) {
   const std::uint64_t address = in.operands_left() > 0 ? take_code_address(in, origin_of_numbers) : origin_of_numbers;
   op.from[1] = in.constant64(address);
   if (const auto target = in.builder().program.instruction_at(address); target && !has_register) {
-    op.run = branch;
+    op.run = op.from_predicate[0] == kAlways ? branch : branch_on_both;
     op.k[0] = *target;
   } else if (origin_of_numbers == 0) {
     in.builder().program.has_side_channels = true;  // it may be a system call
@@ -188,20 +187,15 @@ void emit_on_convergence_barrier(Lowering& in, Handler handler, bool ends_run) {
 void lower_bssy(Lowering& in) {
   emit_on_convergence_barrier(
       in,
-      [](const Op& op, Warp& warp, LaneMask lanes) {
-        state(warp).paths.convergence[op.k[0]] = chosen(op, warp, lanes);
-      },
+      [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.set_members(op.k[0], chosen(op, warp, lanes)); },
       false);
   in.next();  // the lanes meet wherever they reach a BSYNC
 }
 
 void lower_break(Lowering& in) {
   emit_on_convergence_barrier(
-      in,
-      [](const Op& op, Warp& warp, LaneMask lanes) {
-        state(warp).paths.convergence[op.k[0]] &= ~chosen(op, warp, lanes);
-      },
-      false);
+      in, [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.leave(op.k[0], chosen(op, warp, lanes)); },
+      true);
 }
 
 // Leaves active only the lanes that take part. False if there are none.
@@ -227,7 +221,7 @@ void lower_bmov(Lowering& in) {
     const std::uint32_t barrier = take_convergence_barrier(in);
     in.emit({.run =
                  [](const Op& op, Warp& warp, LaneMask lanes) {
-                   state(warp).paths.convergence[op.k[0]] = warp.read(op.from[0])[std::countr_zero(lanes)];
+                   state(warp).paths.set_members(op.k[0], warp.read(op.from[0])[std::countr_zero(lanes)], true);
                  },
              .from = {in.source()},
              .k = {barrier}});
@@ -235,12 +229,12 @@ void lower_bmov(Lowering& in) {
   }
   in.emit({.run =
                [](const Op& op, Warp& warp, LaneMask lanes) {
-                 LaneMask& members = state(warp).paths.convergence[op.k[0]];
+                 const LaneMask members = state(warp).paths.members(op.k[0]);
                  for_each_lane(lanes, [&](std::uint32_t lane) { warp.write(op.to[0])[lane] = members; });
-                 members &= op.k[1];
+                 if (op.k[1] != 0) state(warp).paths.set_members(op.k[0], 0);
                },
            .to = {in.target()},
-           .k = {take_convergence_barrier(in), in.take("CLEAR") ? 0 : kAllLanes}});
+           .k = {take_convergence_barrier(in), in.take("CLEAR") ? 1U : 0U}});
 }
 
 void emit_yield(Lowering& in, Predicate condition) {
@@ -265,18 +259,12 @@ void synchronise_lanes(const Op& op, Warp& values, LaneMask lanes) {
   if (!narrow_to_chosen(op, warp, lanes)) return;
   const auto mode = static_cast<WarpSync>(op.k[1]);
   const Lanes& masks = warp.read(op.from[0]);
-  LaneMask members = masks[std::countr_zero(warp.paths.active)];
-  if (op.from[0] >= 0) {
-    LaneMask agree = 0, wanted = 0;
-    for_each_lane(warp.paths.active, [&](std::uint32_t lane) {
-      agree |= LaneMask{masks[lane] == members} << lane;
-      wanted |= masks[lane];
-    });
-    // Groups with different members go through one after another, unless they only wait and all are here.
-    if (mode != WarpSync::kPlain || (wanted & warp.paths.alive & ~warp.paths.active) != 0)
-      warp.paths.narrow(agree, op.instruction);
-    else
-      members = wanted;
+  LaneMask members = 0;
+  for (std::uint32_t lane = 0; lane < kWarpSize; ++lane) members |= masks[lane] & -(warp.paths.active >> lane & 1);
+  // Groups with different members go through one after another, unless they only wait and all are here.
+  if (mode != WarpSync::kPlain || (members & warp.paths.alive & ~warp.paths.active) != 0) {
+    warp.paths.narrow(first_group(masks, masks, warp.paths.active), op.instruction);
+    members = masks[std::countr_zero(warp.paths.active)];
   }
   if (mode == WarpSync::kCollective)
     for_each_lane(warp.paths.active, [&](std::uint32_t lane) { warp.after_collective[lane] = op.k[0]; });
@@ -296,9 +284,20 @@ void lower_warpsync(Lowering& in) {
                    .k = {mode == WarpSync::kCollective ? take_target(in) : 0, static_cast<std::uint32_t>(mode)}});
 }
 
+// Lanes that came from another copy of the region go back to its end.
 void lower_endcollective(Lowering& in) {
-  in.emit_control({.run = [](const Op&, Warp& warp, LaneMask lanes) {
-    if (lanes != 0) scatter(state(warp).paths, state(warp).after_collective, lanes);
+  in.emit_control({.run = [](const Op&, Warp& values, LaneMask) {
+    WarpState& warp = state(values);
+    for (LaneMask left = warp.paths.active; left != 0;) {
+      const std::uint32_t target = warp.after_collective[std::countr_zero(left)];
+      LaneMask same = 0;
+      for_each_lane(left, [&](std::uint32_t lane) { same |= LaneMask{warp.after_collective[lane] == target} << lane; });
+      left ^= same;
+      if (same == warp.paths.active)
+        warp.paths.pc = target;
+      else if (target != warp.paths.pc)
+        warp.paths.narrow(warp.paths.active & ~same, target - 1);
+    }
   }});
 }
 

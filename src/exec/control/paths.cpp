@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace lanewise::exec {
 
@@ -27,9 +28,10 @@ void Paths::absorb(Test test) {
 }
 
 void Paths::start(LaneMask lanes) {
-  pc = count_ = 0;
+  pc = count_ = recent_ = 0;
   active = alive = lanes;
-  convergence = {};
+  convergence_ = {};
+  restored_ = 0;
 }
 
 void Paths::branch(LaneMask lanes, std::uint32_t target, std::uint32_t otherwise) {
@@ -46,6 +48,7 @@ void Paths::branch(LaneMask lanes, std::uint32_t target, std::uint32_t otherwise
 void Paths::narrow(LaneMask lanes, std::uint32_t resume_at) {
   if (lanes == active) return;
   waiting_[count_++] = {resume_at, active & ~lanes, 0, Wait::kReady};
+  recent_ = active & ~lanes;
   active = lanes;
 }
 
@@ -68,18 +71,23 @@ bool Paths::may_converge(std::uint32_t barrier) const {
   const LaneMask accounted = lanes_where([&](const Path& path) {
     return path.wait == Wait::kYielded || (path.wait == Wait::kConvergence && path.detail == barrier);
   });
-  return (convergence[barrier] & alive & ~active & ~accounted) == 0;
+  return (convergence_[barrier] & alive & ~active & ~accounted) == 0;
 }
 
 void Paths::converge(std::uint32_t barrier) {
   if (count_ != 0) {
     if (!may_converge(barrier)) return park(Wait::kConvergence, barrier);
-    const LaneMask members = convergence[barrier];
-    absorb([&](const Path& path) {
-      return path.wait == Wait::kConvergence && path.pc == pc && (path.lanes & members) != 0;
-    });
+    const LaneMask members = convergence_[barrier];
+    const auto is_member = [&](const Path& path) {
+      return path.wait == Wait::kConvergence && path.detail == barrier && (path.lanes & members) != 0;
+    };
+    absorb([&](const Path& path) { return is_member(path) && path.pc == pc; });
+    for (std::uint32_t at = 0; at < count_; ++at)
+      if (is_member(waiting_[at])) waiting_[at].wait = Wait::kReady;
   }
-  convergence[barrier] &= ~active;
+  convergence_[barrier] = 0;
+  if ((restored_ >> barrier & 1) != 0) --pc;  // the card then takes the instruction once more
+  restored_ &= ~(1U << barrier);
 }
 
 bool Paths::all_arrived(LaneMask members, Wait wait) const {
@@ -89,7 +97,9 @@ bool Paths::all_arrived(LaneMask members, Wait wait) const {
 bool Paths::synchronise(LaneMask members) {
   if (!all_arrived(members, Wait::kMembers)) return park(Wait::kMembers, members), false;
   const auto is_member = [&](const Path& path) { return path.wait == Wait::kMembers && (path.lanes & members) != 0; };
+  const LaneMask last = active;
   absorb([&](const Path& path) { return is_member(path) && path.pc == pc; });
+  if (active != last && (members & alive & ~active) == 0) --pc;  // together, they take the instruction again
   for (std::uint32_t at = 0; at < count_; ++at)
     if (is_member(waiting_[at])) waiting_[at].wait = Wait::kReady;
   return true;
@@ -123,43 +133,52 @@ void Paths::park(Wait wait, std::uint32_t detail) {
   if (count_ > 1) switch_path();
 }
 
-// Frees the lanes whose partners have since exited, left the barrier or yielded.
-void Paths::release_waiters() {
-  for (std::uint32_t at = 0; at < count_; ++at) {
-    Path& path = waiting_[at];
-    if (path.wait == Wait::kConvergence && (convergence[path.detail] & path.lanes) != 0 && may_converge(path.detail)) {
-      convergence[path.detail] &= ~path.lanes;
-      path.wait = Wait::kReady;
-    } else if (path.wait == Wait::kMembers && all_arrived(path.detail, Wait::kMembers)) {
-      const LaneMask members = path.detail;
-      for (std::uint32_t other = 0; other < count_; ++other)
-        if (waiting_[other].wait == Wait::kMembers && (waiting_[other].lanes & members) != 0)
-          waiting_[other].wait = Wait::kReady;
-    }
-  }
+// Whether the partners that a path waits for have since exited, left the barrier or yielded.
+bool Paths::may_retry(const Path& path) const {
+  if (path.wait == Wait::kConvergence)
+    return (convergence_[path.detail] & path.lanes) != 0 && may_converge(path.detail);
+  return (path.wait == Wait::kMembers || path.wait == Wait::kCollective) && all_arrived(path.detail, path.wait);
+}
+
+// Activates the newest or oldest path that passes `test`, with all others that stand at the same instruction.
+template <class Test>
+bool Paths::elect(bool newest, Test test) {
+  const Path* found = nullptr;
+  for (std::uint32_t at = 0; at < count_ && (newest || found == nullptr); ++at)
+    if (test(waiting_[at])) found = &waiting_[at];
+  if (found == nullptr) return false;
+  pc = found->resume_at();
+  absorb([&](const Path& path) {
+    const bool in_outer_call = path.wait == Wait::kConvergence && (convergence_[path.detail] & path.lanes) == 0;
+    return path.resume_at() == pc && path.wait != Wait::kBarrier && (test(path) || !in_outer_call);
+  });
+  return true;
 }
 
 void Paths::switch_path() {
-  release_waiters();
-  const auto begin = waiting_.begin(), end = begin + count_;
-  const auto resume = [&](Wait wait, bool newest) {
-    auto chosen = end;
-    for (auto path = begin; path != end && (newest || chosen == end); ++path)
-      if (path->wait == wait) chosen = path;
-    if (chosen == end) return false;
-    pc = chosen->pc;
-    absorb([&](const Path& path) { return path.wait == wait && path.pc == pc; });
-    return true;
-  };
-  if (resume(Wait::kReady, true)) return;
-  for (auto path = begin; path != end; ++path) {
-    if (path->wait != Wait::kCollective || !all_arrived(path->detail, Wait::kCollective)) continue;
-    pc = path->pc;
-    gather(path->detail);
-    return;
+  if (const LaneMask recent = std::exchange(recent_, 0); recent != 0) {
+    return absorb([&](const Path& path) {
+      if ((path.lanes & recent) != 0) pc = path.resume_at();
+      return (path.lanes & recent) != 0;
+    });
   }
+  if (elect(true, [&](const Path& path) { return path.wait == Wait::kReady || may_retry(path); })) return;
+  if (elect(false, [](const Path& path) { return path.wait == Wait::kYielded; })) return;
   // Last, a convergence barrier gives way to lanes that wait on its own at a barrier of the program's.
-  if (!resume(Wait::kYielded, false)) resume(Wait::kConvergence, true);
+  if (elect(true, [](const Path& path) { return path.wait == Wait::kConvergence; })) ++pc;
+}
+
+void Paths::leave(std::uint32_t barrier, LaneMask lanes) {
+  convergence_[barrier] &= ~lanes;
+  if (count_ == 0 || (convergence_[barrier] & active) != 0) return;
+  const LaneMask freed = lanes_where(
+      [&](const Path& path) { return path.wait == Wait::kConvergence && path.detail == barrier && may_retry(path); });
+  if (freed == 0) return;
+  recent_ = freed;
+  if (std::popcount(freed) >= std::popcount(active)) return;
+  const LaneMask own = active;
+  park(Wait::kReady);
+  recent_ = own;
 }
 
 }  // namespace lanewise::exec

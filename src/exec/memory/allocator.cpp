@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 
@@ -21,6 +22,20 @@ constexpr std::uint64_t kArenaAlignment = std::uint64_t{1} << 32;
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
 std::uint64_t alignment_for(std::uint64_t bytes) { return bytes > kLargestSmall ? kHugePage : kSmallAlignment; }
+
+struct Placement {
+  std::uint64_t modulus, remainder;
+};
+
+// The card packs small allocations end to end. Here there are gaps, but the address bits that vary within an
+// allocation are the card's, since they choose L1's banks.
+Placement place_as_on_card(std::uint64_t bytes, std::uint64_t& packed) {
+  if (bytes > kLargestSmall || bytes == 0) return {kHugePage, 0};
+  const std::uint64_t start = packed + bytes <= kHugePage ? packed : 0;
+  packed = start + round_up(bytes, kSmallAlignment);
+  const std::uint64_t modulus = std::max(kSmallAlignment, std::bit_ceil((start ^ (start + bytes - 1)) + 1));
+  return {modulus, start % modulus};
+}
 
 // Room to stray into without meeting the next allocation.
 std::uint64_t gap_beside(std::uint64_t bytes) {
@@ -43,13 +58,15 @@ Memory::~Memory() { munmap(arena_, arena_bytes_); }
 
 void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
   if (bytes > capacity_ - used_bytes_) return nullptr;
-  const std::uint64_t alignment = alignment_for(bytes), gap = gap_beside(bytes);
+  const std::uint64_t gap = gap_beside(bytes);
+  const auto [alignment, remainder] =
+      kind == MemoryKind::kDevice ? place_as_on_card(bytes, packed_) : Placement{alignment_for(bytes), 0};
   const auto arena = reinterpret_cast<std::uint64_t>(arena_);
   const std::uint64_t start = round_up(arena, kArenaAlignment), end = arena + arena_bytes_;
   // Addresses are used again as late as can be, so that a pointer to freed memory stays invalid.
   for (std::uint64_t free_from : {std::max(next_, start), start}) {
     for (auto later = allocations_.lower_bound(free_from);; ++later) {
-      const std::uint64_t address = round_up(free_from + gap, alignment);
+      const std::uint64_t address = round_up(free_from + gap - remainder, alignment) + remainder;
       const std::uint64_t limit = later == allocations_.end() ? end : std::min(later->first, end);
       if (address + bytes + gap <= limit) {
         allocations_[address] = {address, bytes, kind};

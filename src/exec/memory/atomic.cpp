@@ -107,10 +107,11 @@ struct Swap {
         warp.write(word(op.to[0], static_cast<int>(at)))[lane] = old[at];
     });
     if (mode != kGivesSuccess) return clear_results(op, warp, reach.outside, bytes);
-    report(op, warp, reach.lanes, swapped);
+    report(op, warp, reach.lanes, swapped, bytes);
   }
 
-  static void report(const Op& op, WarpState& warp, LaneMask lanes, LaneMask swapped) {
+  static void report(const Op& op, WarpState& warp, LaneMask lanes, LaneMask swapped, std::uint32_t bytes) {
+    clear_results(op, warp, lanes, bytes);
     assign(warp.write(op.to[0]), lanes,
            [&](std::uint32_t at) HWY_ATTR { return hn::IfThenElseZero(to_mask(swapped, at), splat(1)); });
     warp.write(op.to_predicate[1], lanes, swapped);
@@ -129,7 +130,7 @@ void spin_in_shared(const Op& op, Warp& values, LaneMask lanes) {
   const LaneMask tried =
       first_at_each_bank(short_addresses(op, state(values)), lanes, site_of(op, state(values)).bytes);
   run_in_shared<Swap>(op, values, tried);
-  Swap::report(op, state(values), lanes & ~tried, 0);
+  Swap::report(op, state(values), lanes & ~tried, 0, site_of(op, state(values)).bytes);
 }
 
 // A generic atomic with a predicate result leaves to software what only global memory can do.
@@ -165,15 +166,14 @@ void lower_swap(Lowering& in, std::optional<Space> space, Swap::Mode mode) {
   if (width.bytes < 4 || width.bytes > 16) in.refuse("a swap of this width");
   Op op{.run = spins && space == Space::kShared ? spin_in_shared : atomic_handler<Swap>(space)};
   op.to_predicate[space == Space::kShared ? 1 : 0] = in.predicate_target_if_any();
-  if (in.peek().kind != sass::OperandKind::kAddress)
-    op.to[0] = in.target(mode == Swap::kGivesSuccess ? 1 : width.words());
+  if (in.peek().kind != sass::OperandKind::kAddress) op.to[0] = in.target(width.words());
   take_address(in, op, space, AccessKind::kAtomic, width.bytes,
                mode == Swap::kAlways ? Banking::kAtomic : Banking::kSwap);
   op.from[2] = in.source(width.words());
   op.from[3] = mode == Swap::kAlways ? op.from[2] : in.source(width.words());
   op.k[kDetail] = mode;
   in.emit(op);
-  if (space != Space::kShared) emit_poll(in, op, op.to[0], mode == Swap::kGivesSuccess ? 1 : width.words());
+  if (space != Space::kShared) emit_poll(in, op, op.to[0], width.words());
 }
 
 void lower_atomic(Lowering& in, std::optional<Space> space, AccessKind kind) {

@@ -67,8 +67,6 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
     warp.unread_tails = &warp.read(op.from[3]);
     access_long<false>(op, warp, readers, copy, [](Site&, const Lanes&, LaneMask) {});
     warp.unread_tails = nullptr;
-  } else {
-    ++site_of(op, warp).traffic.requests;
   }
   if ((warp.events & BlockObserver::kSharedAccesses) == 0) return;
   Site::Cost cost{.transactions = static_cast<std::uint8_t>(target.traffic.transactions - wavefronts_before)};

@@ -89,22 +89,31 @@ LaneMask first_at_each_bank(const Lanes& addresses, LaneMask lanes, std::uint32_
   return first;
 }
 
-std::uint32_t atomic_sectors(const Lanes& addresses, LaneMask lanes) {
-  // A lane's turn is the number of earlier lanes at its address. Each sector counts once in each turn.
-  Lanes turns{};
-  std::uint32_t sectors = 0;
+std::uint32_t atomic_sectors(const Lanes& addresses, LaneMask lanes, std::uint32_t bytes) {
+  // L1's four tag banks, chosen by the parity of two sets of address bits. Bits past the twentieth were not measured.
+  constexpr std::uint32_t kTagBits[] = {0b1010'1011'0101U << 7, 0b0101'1101'1010U << 7};
+  std::array<LaneMask, 4> at_tag_bank{};
   for_each_lane(lanes, [&](std::uint32_t lane) {
-    const LaneMask earlier = lanes & ((LaneMask{1} << lane) - 1);
-    LaneMask same_sector = 0;
-    for (std::uint32_t other = 0; other < lane; ++other)
-      same_sector |= LaneMask{(addresses[other] ^ addresses[lane]) < kSectorBytes} << other;
-    std::uint32_t turns_paid = 0;
-    for_each_lane(same_sector & earlier, [&](std::uint32_t other) {
-      turns[lane] += addresses[other] == addresses[lane] ? 1 : 0;
-      turns_paid = std::max(turns_paid, turns[other] + 1);
-    });
-    sectors += turns[lane] >= turns_paid ? 1 : 0;
+    at_tag_bank[2 * __builtin_parity(addresses[lane] & kTagBits[1]) +
+                __builtin_parity(addresses[lane] & kTagBits[0])] |= LaneMask{1} << lane;
   });
+  // A pass serves the line of the first lane that is left, but each data bank hears only its own first lane.
+  const Groups groups(bytes);
+  std::uint32_t sectors = 0;
+  for (LaneMask left : at_tag_bank) {
+    while (left != 0) {
+      const std::uint32_t line = addresses[std::countr_zero(left)] / kLineBytes;
+      std::uint32_t banks_heard = 0, touched = 0;
+      for_each_lane(left, [&](std::uint32_t lane) {
+        const std::uint32_t bank = groups.bank(addresses[lane]);
+        const std::uint32_t served = ~banks_heard >> bank & std::uint32_t{addresses[lane] / kLineBytes == line};
+        banks_heard |= 1U << bank;
+        touched |= served << addresses[lane] / kSectorBytes % 4;
+        left ^= served << lane;
+      });
+      sectors += 0x4332'3221'3221'2110 >> 4 * touched & 15;
+    }
+  }
   return sectors;
 }
 

@@ -29,8 +29,8 @@ Transactions shared_wavefronts(const Lanes& addresses, LaneMask lanes, std::uint
 // The lanes whose ATOMS.CAST.SPIN is tried at all: the first at each bank.
 LaneMask first_at_each_bank(const Lanes& addresses, LaneMask lanes, std::uint32_t bytes);
 
-// An atomic goes through L1 again for each lane that repeats an address.
-std::uint32_t atomic_sectors(const Lanes& addresses, LaneMask lanes);
+// An atomic goes through L1 again for lanes that clash with others. This needs the addresses' true low words.
+std::uint32_t atomic_sectors(const Lanes& addresses, LaneMask lanes, std::uint32_t bytes);
 
 struct CopyCost {
   Transactions wavefronts, sectors;

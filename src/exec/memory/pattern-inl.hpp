@@ -135,7 +135,9 @@ HWY_INLINE Lanes moved(const Lanes& offsets, std::uint32_t by) {
   return addresses;
 }
 
-inline HWY_NOINLINE void work_out_global_cost(Site& site, Site::Cost& cost, std::uint32_t phase) {
+// These give whether the cost holds wherever the pattern has the same phase.
+inline HWY_NOINLINE bool work_out_global_cost(Site& site, Site::Cost& cost, std::uint32_t lowest) {
+  const std::uint32_t phase = lowest % kLineBytes;
   if (site.lines.size() > 1024) {
     site.lines.clear();
     site.known_costs = 0;
@@ -148,13 +150,15 @@ inline HWY_NOINLINE void work_out_global_cost(Site& site, Site::Cost& cost, std:
           .transactions = static_cast<std::uint8_t>(sectors),
           .ideal = static_cast<std::uint8_t>(
               std::min(sectors, (site.lane_count * site.bytes + kSectorBytes - 1) / kSectorBytes)),
-          .l1_sectors =
-              static_cast<std::uint8_t>(replays ? atomic_sectors(moved(site.offsets, phase), site.lanes) : sectors),
+          .l1_sectors = static_cast<std::uint8_t>(
+              replays ? atomic_sectors(moved(site.offsets, lowest), site.lanes, site.bytes) : sectors),
           .line_count = static_cast<std::uint8_t>(site.lines.size() - first_line),
           .first_line = static_cast<std::uint16_t>(first_line)};
+  return !replays || cost.line_count == 1;
 }
 
-inline HWY_NOINLINE void work_out_shared_cost(Site& site, Site::Cost& cost, std::uint32_t phase) {
+inline HWY_NOINLINE bool work_out_shared_cost(Site& site, Site::Cost& cost, std::uint32_t lowest) {
+  const std::uint32_t phase = lowest % 4;
   const bool one_pass = site.bytes <= 4 && site.banking <= Banking::kStore && phase + site.span < kLineBytes;
   const Transactions wavefronts =
       one_pass ? Transactions{1, 1}
@@ -162,6 +166,7 @@ inline HWY_NOINLINE void work_out_shared_cost(Site& site, Site::Cost& cost, std:
   cost = {.phase = static_cast<std::uint8_t>(phase),
           .transactions = static_cast<std::uint8_t>(wavefronts.count),
           .ideal = static_cast<std::uint8_t>(wavefronts.ideal)};
+  return true;
 }
 
 // The cost of the site's pattern where it begins at `lowest`. Moving by whole words only turns the banks round.
@@ -171,8 +176,8 @@ HWY_INLINE Site::Cost& cost_at(Site& site, std::uint64_t lowest) {
   const std::uint32_t index = (phase >> 2 ^ phase << 3) % 32;
   Site::Cost& cost = site.costs[index];
   if (HWY_UNLIKELY((site.known_costs >> index & 1) == 0 || cost.phase != phase)) {
-    (kSpace == Space::kShared ? work_out_shared_cost : work_out_global_cost)(site, cost, phase);
-    site.known_costs |= 1U << index;
+    const bool lasts = (kSpace == Space::kShared ? work_out_shared_cost : work_out_global_cost)(site, cost, lowest);
+    site.known_costs = (site.known_costs & ~(1U << index)) | std::uint32_t{lasts} << index;
   }
   return cost;
 }

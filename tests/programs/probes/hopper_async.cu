@@ -31,7 +31,7 @@ __device__ u32 in_block(const void* pointer, u32 rank) {
   return mapped;
 }
 
-// One thread takes a barrier through each operation, and records its bits and what is given back.
+// One thread takes a barrier through each operation, and records what is given back.
 __global__ void barrier_states(u64* out) {
   __shared__ u64 barrier;
   const u32 at = address_of(&barrier);
@@ -198,11 +198,6 @@ CUtensorMap encode(CUtensorMapDataType type, u32 element_bytes, void* data, std:
       CU_TENSOR_MAP_L2_PROMOTION_NONE,
       step == 1 ? CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE : CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
   if (status != CUDA_SUCCESS) std::exit(1);
-#ifdef SHOW_MAPS
-  std::printf("%p", data);
-  for (int at = 0; at < 16; ++at) std::printf(" %08x", reinterpret_cast<u32*>(&map)[at]);
-  std::printf("\n");
-#endif
   return map;
 }
 
@@ -210,8 +205,7 @@ int main() {
   u64* states = device_zeros<u64>(42);
   barrier_states<<<1, 1>>>(states);
   const std::vector<u64> steps = to_host(states, 42);
-  for (int at = 0; at < 42; at += 3)
-    std::printf("state %016llx token %016llx answer %llu\n", steps[at], steps[at + 1], steps[at + 2]);
+  for (int at = 0; at < 42; at += 3) std::printf("token %08llx answer %llu\n", steps[at + 1] >> 32, steps[at + 2]);
 
   const int count = 8192;
   int *in = to_device(random_values<int>(count, 0, 1e6, 1)), *out = device_zeros<int>(count);

@@ -229,7 +229,7 @@ void lower_bmov(Lowering& in) {
   }
   in.emit({.run =
                [](const Op& op, Warp& warp, LaneMask lanes) {
-                 const LaneMask members = state(warp).paths.members(op.k[0]);
+                 const LaneMask members = state(warp).paths.convergence[op.k[0]];
                  for_each_lane(lanes, [&](std::uint32_t lane) { warp.write(op.to[0])[lane] = members; });
                  if (op.k[1] != 0) state(warp).paths.set_members(op.k[0], 0);
                },

@@ -30,7 +30,7 @@ void Paths::absorb(Test test) {
 void Paths::start(LaneMask lanes) {
   pc = count_ = recent_ = 0;
   active = alive = lanes;
-  convergence_ = {};
+  convergence = {};
   restored_ = 0;
 }
 
@@ -71,13 +71,13 @@ bool Paths::may_converge(std::uint32_t barrier) const {
   const LaneMask accounted = lanes_where([&](const Path& path) {
     return path.wait == Wait::kYielded || (path.wait == Wait::kConvergence && path.detail == barrier);
   });
-  return (convergence_[barrier] & alive & ~active & ~accounted) == 0;
+  return (convergence[barrier] & alive & ~active & ~accounted) == 0;
 }
 
 void Paths::converge(std::uint32_t barrier) {
   if (count_ != 0) {
     if (!may_converge(barrier)) return park(Wait::kConvergence, barrier);
-    const LaneMask members = convergence_[barrier];
+    const LaneMask members = convergence[barrier];
     const auto is_member = [&](const Path& path) {
       return path.wait == Wait::kConvergence && path.detail == barrier && (path.lanes & members) != 0;
     };
@@ -85,7 +85,7 @@ void Paths::converge(std::uint32_t barrier) {
     for (std::uint32_t at = 0; at < count_; ++at)
       if (is_member(waiting_[at])) waiting_[at].wait = Wait::kReady;
   }
-  convergence_[barrier] = 0;
+  convergence[barrier] = 0;
   if ((restored_ >> barrier & 1) != 0) --pc;  // the card then takes the instruction once more
   restored_ &= ~(1U << barrier);
 }
@@ -135,8 +135,7 @@ void Paths::park(Wait wait, std::uint32_t detail) {
 
 // Whether the partners that a path waits for have since exited, left the barrier or yielded.
 bool Paths::may_retry(const Path& path) const {
-  if (path.wait == Wait::kConvergence)
-    return (convergence_[path.detail] & path.lanes) != 0 && may_converge(path.detail);
+  if (path.wait == Wait::kConvergence) return (convergence[path.detail] & path.lanes) != 0 && may_converge(path.detail);
   return (path.wait == Wait::kMembers || path.wait == Wait::kCollective) && all_arrived(path.detail, path.wait);
 }
 
@@ -149,7 +148,7 @@ bool Paths::elect(bool newest, Test test) {
   if (found == nullptr) return false;
   pc = found->resume_at();
   absorb([&](const Path& path) {
-    const bool in_outer_call = path.wait == Wait::kConvergence && (convergence_[path.detail] & path.lanes) == 0;
+    const bool in_outer_call = path.wait == Wait::kConvergence && (convergence[path.detail] & path.lanes) == 0;
     return path.resume_at() == pc && path.wait != Wait::kBarrier && (test(path) || !in_outer_call);
   });
   return true;
@@ -169,8 +168,8 @@ void Paths::switch_path() {
 }
 
 void Paths::leave(std::uint32_t barrier, LaneMask lanes) {
-  convergence_[barrier] &= ~lanes;
-  if (count_ == 0 || (convergence_[barrier] & active) != 0) return;
+  convergence[barrier] &= ~lanes;
+  if (count_ == 0 || (convergence[barrier] & active) != 0) return;
   const LaneMask freed = lanes_where(
       [&](const Path& path) { return path.wait == Wait::kConvergence && path.detail == barrier && may_retry(path); });
   if (freed == 0) return;

@@ -13,6 +13,7 @@ class Paths {
   std::uint32_t pc = 0;  // of the active lanes; while a control instruction runs, the instruction after it
   LaneMask active = 0;   // none where every living lane waits
   LaneMask alive = 0;
+  std::array<LaneMask, 16> convergence{};  // B0 to B15: the lanes that each one waits for
 
   void start(LaneMask lanes);
   bool others_can_run() const;
@@ -24,10 +25,8 @@ class Paths {
   void exit(LaneMask lanes);
   void yield();
 
-  // The convergence barriers, B0 to B15.
-  LaneMask members(std::uint32_t barrier) const { return convergence_[barrier]; }
   void set_members(std::uint32_t barrier, LaneMask lanes, bool restored = false) {
-    convergence_[barrier] = lanes;
+    convergence[barrier] = lanes;
     restored_ = (restored_ & ~(1U << barrier)) | std::uint32_t{restored} << barrier;
   }
   void leave(std::uint32_t barrier, LaneMask lanes);
@@ -69,8 +68,7 @@ class Paths {
   bool all_arrived(LaneMask members, Wait wait) const;
   bool may_converge(std::uint32_t barrier) const;
 
-  std::array<LaneMask, 16> convergence_{};
-  std::uint32_t restored_ = 0;  // a bit for each of those that BMOV set
+  std::uint32_t restored_ = 0;  // a bit for each convergence barrier that BMOV set
   std::uint32_t count_ = 0;
   LaneMask recent_ = 0;                    // the other side of the last split, until it has run
   std::array<Path, kWarpSize> waiting_{};  // oldest first

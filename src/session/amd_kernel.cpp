@@ -9,6 +9,7 @@
 #include "base/scan.hpp"
 #include "findings/amd_rules.hpp"
 #include "results/make_listing.hpp"
+#include "results/ranking.hpp"
 
 namespace lanewise::session {
 namespace {
@@ -212,6 +213,7 @@ void describe_amd_code(const amd::Code& code, const gpu::Gpu& gpu, std::span<con
     listing.add(step.offset, step.text, step.source, step.target);
   }
   kernel.listing = listing.finish();
+  results::take_suppressed(kernel.findings, *kernel.listing);
   if (explain) kernel.explanation = explain_steps(code, kernel.loops);
 
   if (!code.facts.empty()) kernel.facts.push_back({has_groups ? "Clauses and slots" : "Packing"});

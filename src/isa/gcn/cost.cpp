@@ -226,7 +226,7 @@ amd::Code cost(const Function& function, const gpu::Gpu& gpu, const Workgroup& w
     amd::Step step{
         .offset = offset_of(function, at),
 
-        .label = instruction.label,
+        .label = instruction.is_target ? instruction.label : "",
         .text = instruction.text,
         .meaning = with_meanings ? meaning(instruction, accesses[at]) : "",
         .target = instruction.target ? std::optional(offset_of(function, *instruction.target)) : std::nullopt,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/scan.hpp"
+#include "base/wording.hpp"
 #include "isa/amd/words.hpp"
 
 namespace lanewise::vliw {
@@ -25,6 +26,15 @@ std::string slot_meaning(const Instruction& instruction, const Values& values) {
   if (instruction.mnemonic.ends_with("_SAT") || scan::contains(instruction.text, " CLAMP")) text += ", clamped to 0..1";
   if (instruction.mnemonic.starts_with("PRED")) return "go on with the threads where " + text;
   return has_destination(instruction) && !instruction.is(Role::kLds) ? values.result + " = " + text : text;
+}
+
+std::string clause_size(std::span<const Instruction> following) {
+  const auto end = std::find_if(following.begin(), following.end(),
+                                [](const Instruction& one) { return one.kind == Kind::kControl; });
+  const auto groups = std::count_if(following.begin(), end, [](const Instruction& one) { return one.starts_group; });
+  const auto length = end - following.begin();
+  if (groups == 0) return fmt::format(" ({})", counted(length, "fetch"));
+  return fmt::format(" ({} in {})", counted(length, "slot"), counted(groups, "group"));
 }
 
 // The arithmetic that leads from an angle to SIN or COS, where it passes through FRACT. Nearest first.
@@ -69,6 +79,9 @@ std::vector<std::string> meanings(const Program& program, std::span<const Values
     const std::size_t first = first_slots[at];
     if (!instruction.opcode) {
       texts.emplace_back("not known to lanewise");
+    } else if (instruction.is(Role::kAluClause) || instruction.is(Role::kFetchClause)) {
+      texts.push_back(std::string(instruction.opcode->meaning) +
+                      clause_size(std::span(program.instructions).subspan(at + 1)));
     } else if (instruction.kind != Kind::kAlu) {
       texts.push_back(amd::filled(instruction.opcode->meaning, instruction.operands));
     } else if (first != at) {

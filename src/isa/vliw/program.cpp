@@ -80,10 +80,16 @@ class ProgramScanner {
     literals_of_ = found.size();
     for (const std::uint32_t bits : literals) {
       const std::string name = std::string("literal.") + scan::peek("xyzw", next_literal_++);
-      for (std::size_t at = found.size(); at-- > 0 && (at + 1 == found.size() || !found[at].ends_group);)
-        for (std::string& operand : found[at].instruction.operands)
-          if (const std::size_t place = operand.find(name); place != operand.npos)
-            operand.replace(place, name.size(), fmt::format("({:#x})", bits));
+      const auto fill_in = [&](std::string& text) {
+        for (std::size_t place = text.find(name); place != text.npos; place = text.find(name))
+          text.replace(place, name.size(), fmt::format("({:#x})", bits));
+      };
+      for (std::size_t back = 1; back <= std::min(found.size(), kSlots.size()); ++back) {
+        Found& slot = found[found.size() - back];
+        if (back > 1 && slot.ends_group) break;
+        fill_in(slot.instruction.text);
+        std::for_each(slot.instruction.operands.begin(), slot.instruction.operands.end(), fill_in);
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 """AMD listings as people save and paste them, and the R600 family's figures."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -125,24 +126,7 @@ def test_a_group_costs_one_cycle(analyze, text, fp32, fp64, share):
     assert (kernel["cost"]["cycles"], kernel["cost"]["share_of_peak"]) == (1, pytest.approx(share))
 
 
-LOOP = """00 ALU: ADDR(32) CNT(1)
-      0  w: MOV         R1.w,  0.0f
-01 LOOP_DX10 i0 FAIL_JUMP_ADDR(6)
-    02 ALU_BREAK: ADDR(33) CNT(3)
-          1  x: SETGT_INT   R0.x,  (0x00000010, 2.242077543e-44f).x,  R1.w
-          2  x: PREDNE_INT  ____,  R0.x,  0.0f      UPDATE_EXEC_MASK UPDATE_PRED
-    03 TEX: ADDR(64) CNT(1)
-          3  VFETCH R2, R1.w, fc156  MEGA(16)
-    04 ALU: ADDR(36) CNT(8)
-          4  x: MULADD      ____,  R2.x,  (0x3E22F983, 0.1591549367f).x,  0.5
-             w: ADD_INT     R1.w,  R1.w,  2
-          5  y: FRACT       ____,  PV4.x
-          6  z: MULADD      ____,  PV5.y,  (0x40C90FDB, 6.283185482f).y,  (0xC0490FDB, -3.141592741f).x
-          7  t: SIN         R3.x,  PV6.z
-05 ENDLOOP i0 PASS_JUMP_ADDR(2)
-06 MEM_EXPORT_WRITE_IND: DWORD_PTR[0+R0.x], R3, ELEM_SIZE(3)
-END_OF_PROGRAM
-"""
+LOOP = Path(__file__).with_name("loop.isa").read_text()
 
 
 def test_vliw_loop_is_counted_from_its_counter(analyze):

@@ -18,3 +18,4 @@ target_link_libraries(seeded_driver PRIVATE lanewise_base)
 
 lanewise_fuzzer(listing USES lanewise_session RUNS 4000 SEEDS ../listings/*sm[0-9]* ../listings/damage_* ../analyze/*.sass)
 lanewise_fuzzer(npy USES lanewise_load RUNS 20000 SEEDS seeds/*.npy)
+lanewise_fuzzer(amd USES lanewise_isa RUNS 4000 SEEDS ../listings/*.isa ../listings/*.s ../listings/*r600* ../amd/*.isa)

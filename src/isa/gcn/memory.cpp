@@ -155,7 +155,8 @@ std::vector<std::optional<amd::Access>> find_accesses(const Function& function) 
         instruction.operands[0].starts_with("exec"))
       versions.start_block();
     versions.write(instruction.operands[0]);
-    for (const Operation& second : instruction.dual) versions.write(second.operands[0]);
+    for (const Operation& second : instruction.dual)
+      if (!second.operands.empty()) versions.write(second.operands[0]);
   }
   return accesses;
 }

@@ -99,7 +99,7 @@ Footprint footprint_at(const Texture& texture, const TextureLevel& level, Textur
 
   Footprint footprint;
   footprint.indices[2].fill(static_cast<std::int32_t>(slice));
-  const bool normalised = texture.normalised_coordinates || point.cube;
+  const bool normalised = texture.normalised_coordinates || point.cube || texture.levels.size() > 1;
   for (int axis = 0; axis < (point.cube ? 2 : point.dimensions); ++axis) {
     constexpr double kFar = 0x1p40;
     const double given = std::isnan(point.position[axis]) ? 0 : point.position[axis];
@@ -108,10 +108,11 @@ Footprint footprint_at(const Texture& texture, const TextureLevel& level, Textur
         std::floor(between_texels ? (position - 0.5) * kWholeWeight + 0.5 : position * kWholeWeight));
     // Without normalised coordinates, wrapping and mirroring clamp.
     const Edge edge =
-        texture.normalised_coordinates || texture.edges[axis] == Edge::kBorder ? texture.edges[axis] : Edge::kClamp;
+        texture.normalised_coordinates || point.cube || texture.edges[axis] == Edge::kBorder ? texture.edges[axis] : Edge::kClamp;
     footprint.indices[axis] = {within(fixed >> 8, level.size[axis], edge),
                                between_texels ? within((fixed >> 8) + 1, level.size[axis], edge) : 0};
-    footprint.weights[axis] = between_texels ? static_cast<int>(fixed & 0xff) : 0;
+    const bool clamped = edge == Edge::kClamp && footprint.indices[axis][0] == footprint.indices[axis][1];
+footprint.weights[axis] = between_texels && !clamped ? static_cast<int>(fixed & 0xff) : 0;
   }
   return footprint;
 }

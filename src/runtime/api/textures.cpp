@@ -72,7 +72,7 @@ void set_sampling(Texture& texture, const cudaTextureDesc& sampling) {
   require(!texture.filtered || !integers || texture.normalised_values, cudaErrorInvalidFilterSetting);
   texture.filtered_between_levels =
       sampling.mipmapFilterMode == cudaFilterModeLinear && (!integers || texture.normalised_values);
-  texture.normalised_coordinates = sampling.normalizedCoords != 0 || texture.levels.size() > 1;
+  texture.normalised_coordinates = sampling.normalizedCoords != 0;
   for (int axis = 0; axis < 3; ++axis) texture.edges[axis] = static_cast<Texture::Edge>(sampling.addressMode[axis] & 3);
   std::ranges::copy(sampling.borderColor, texture.border.begin());
   texture.level_bias = sampling.mipmapLevelBias;

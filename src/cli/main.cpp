@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 #include <new>
 
@@ -5,6 +6,8 @@
 
 int main(int argc, char** argv) {
   using namespace lanewise;
+  // Then a write past the limit on file size fails as it would on a full disk. A handler is not inherited.
+  std::signal(SIGXFSZ, [](int /*signal*/) {});
   ExitStatus status = ExitStatus::kBadInput;
   try {
     cli::Command* command = cli::parse({argv + 1, argv + argc});

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <random>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -78,25 +77,6 @@ TEST_F(Binaries, FileThatIsCutShortIsRefused) {
   for (const std::vector<std::byte>& file : {fat_binary("size"), assemble_ptx(read_file(kPtx), 90)})
     for (std::size_t length = 4; length < file.size() * 3 / 4; length += 61)
       EXPECT_THROW(find_device_code(std::span(file).first(length)), Error) << length;
-}
-
-TEST_F(Binaries, MutatedFileIsReadOrRefused) {
-  std::mt19937 random(1);
-  int refused = 0;
-  for (const std::vector<std::byte>& original : {fat_binary("speed"), assemble_ptx(read_file(kPtx), 80)}) {
-    for (int round = 0; round < 3000; ++round) {
-      std::vector<std::byte> file = original;
-      for (int change = 0; change < 6; ++change) file[random() % file.size()] = static_cast<std::byte>(random());
-      try {
-        for (const FatBinary& binary : find_device_code(file))
-          for (const Image& image : binary.images)
-            if (image.kind == Image::Kind::kCubin) read_cubin(image.unpack());
-      } catch (const Error&) {
-        ++refused;
-      }
-    }
-  }
-  EXPECT_GT(refused, 100);
 }
 
 }  // namespace

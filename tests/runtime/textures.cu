@@ -1,5 +1,5 @@
-// Samples every shape of texture in every mode, and prints a digest of each case. Given a file's name, it also
-// writes the texels, coordinates and results there.
+// Samples every shape of texture in every mode, and prints a digest of each case. Given a file's name, it also writes
+// the texels, coordinates and results there. textures.h100.xz has the first eight results of each case on an H100.
 #include <cuda_fp16.h>
 
 #include <cstdint>

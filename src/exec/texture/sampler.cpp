@@ -107,12 +107,13 @@ Footprint footprint_at(const Texture& texture, const TextureLevel& level, Textur
     const auto fixed = static_cast<std::int64_t>(
         std::floor(between_texels ? (position - 0.5) * kWholeWeight + 0.5 : position * kWholeWeight));
     // Without normalised coordinates, wrapping and mirroring clamp.
-    const Edge edge =
-        texture.normalised_coordinates || point.cube || texture.edges[axis] == Edge::kBorder ? texture.edges[axis] : Edge::kClamp;
+    const Edge edge = texture.normalised_coordinates || point.cube || texture.edges[axis] == Edge::kBorder
+                          ? texture.edges[axis]
+                          : Edge::kClamp;
     footprint.indices[axis] = {within(fixed >> 8, level.size[axis], edge),
                                between_texels ? within((fixed >> 8) + 1, level.size[axis], edge) : 0};
     const bool clamped = edge == Edge::kClamp && footprint.indices[axis][0] == footprint.indices[axis][1];
-footprint.weights[axis] = between_texels && !clamped ? static_cast<int>(fixed & 0xff) : 0;
+    footprint.weights[axis] = between_texels && !clamped ? static_cast<int>(fixed & 0xff) : 0;
   }
   return footprint;
 }

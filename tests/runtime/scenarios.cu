@@ -1,0 +1,52 @@
+// Small programs in one, chosen by the first argument.
+#include <cuda_runtime.h>
+#include <dlfcn.h>
+
+#include <cassert>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
+__global__ void first(int* values) { values[threadIdx.x] += 1; }
+__global__ void second(int* values) { values[threadIdx.x] += 10; }
+__global__ void speak(int limit) {
+  printf("thread %d\n", threadIdx.x);
+  assert(threadIdx.x < limit);
+}
+__global__ void endless(int* values) {
+  for (int value = values[0]; value != 0; values[1] = value) value = value * 5 + 2;  // it stays odd
+}
+
+int main(int argc, char** argv) {
+  const auto is = [&](const char* name) { return argc > 1 && std::strcmp(argv[1], name) == 0; };
+  int* values = nullptr;
+  cudaMalloc(&values, 128);
+  first<<<1, 32>>>(values);
+  if (is("crash")) std::raise(SIGSEGV);
+  if (is("killed")) std::raise(SIGKILL);
+  if (is("fail")) return 7;
+  if (is("unmodelled")) cudaIpcGetMemHandle(nullptr, values);
+  if (is("overrun")) first<<<1, 33>>>(values);
+  if (is("refused")) first<<<1, 2048>>>(values);
+  if (is("huge")) return cudaMalloc(&values, std::size_t{1} << 40);
+  if (is("speak")) speak<<<1, 2>>>(2), std::puts("host"), cudaDeviceSynchronize();
+  if (is("assert")) speak<<<1, 2>>>(1), std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
+  if (is("endless")) std::puts("started"), std::fflush(stdout), endless<<<1, 1>>>(values);
+  if (is("library")) reinterpret_cast<void (*)(int*)>(dlsym(dlopen(argv[2], RTLD_NOW), "run"))(values);
+  if (is("echo"))
+    for (int index = 2; index < argc; ++index) std::puts(argv[index]);
+  if (is("sequence")) {
+    second<<<1, 2>>>(values);
+    cudaProfilerStart();
+    first<<<1, 3>>>(values);
+    cudaProfilerStop();
+    second<<<1, 4>>>(values);
+    first<<<1, 3>>>(values);
+  }
+  int result = 0;
+  cudaMemcpy(&result, values, sizeof result, cudaMemcpyDeviceToHost);
+  std::printf("result %d\n", result);
+}

@@ -66,7 +66,7 @@ std::vector<std::byte> compile_kernel_text(std::string_view text, int sm_version
 }
 
 std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, int sm_version,
-                                       const BuildOptions& options, const std::vector<std::string>& link_flags) {
+                                       const BuildOptions& options) {
   return build_whole_or_separately(options, [&](const BuildOptions& chosen) {
     std::vector<LinkInput> parts(inputs.size());
     run_jobs(inputs.size(), [&](std::size_t index) {
@@ -76,7 +76,7 @@ std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, i
         parts[index].path = inputs[index];
     });
     // "-x cu" would have nvcc compile the objects.
-    Flags flags = step_flags(link_flags, sm_version, chosen);
+    Flags flags = step_flags({}, sm_version, chosen);
     if (const auto language = std::ranges::find(flags, "-x"); flags.end() - language > 1)
       flags.erase(language, language + 2);
     std::erase(flags, "-x=cu");

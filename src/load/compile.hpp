@@ -37,7 +37,7 @@ std::vector<std::byte> compile_kernel_text(std::string_view text, int sm_version
 
 // The executable made from `inputs`: sources, and any objects and libraries.
 std::vector<std::byte> compile_program(const std::vector<std::string>& inputs, int sm_version,
-                                       const BuildOptions& options, const std::vector<std::string>& link_flags);
+                                       const BuildOptions& options);
 
 // The cubin that the driver would make of `ptx` on a card of this architecture.
 std::vector<std::byte> assemble_ptx(std::string_view ptx, int sm_version, const std::vector<std::string>& flags = {});

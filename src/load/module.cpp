@@ -9,6 +9,7 @@
 #include "isa/sass/listing.hpp"
 #include "load/cubin.hpp"
 #include "load/disassembler.hpp"
+#include "load/plain_path.hpp"
 
 namespace lanewise::load {
 namespace {
@@ -19,6 +20,8 @@ void append_section(sass::Code& code, sass::Code part) {
     if (instruction.location >= 0) instruction.location += static_cast<int>(code.locations.size());
     code.instructions.push_back(std::move(instruction));
   }
+  for (sass::InlineStack& stack : part.locations)
+    for (SourceLine& place : stack) place.file = original_path(place.file);
   std::ranges::move(part.locations, std::back_inserter(code.locations));
 }
 

@@ -8,14 +8,13 @@
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "load/cache.hpp"
+#include "load/plain_path.hpp"
 #include "load/tools.hpp"
 
 namespace lanewise::load {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_plain(const std::string& path) { return path.find_first_of("\"$`\\,\n") == std::string::npos; }
 
 // nvcc splits a value at commas and removes one level of backslashes; its shell removes another.
 std::string escaped_definition(const std::string& definition) {
@@ -58,7 +57,8 @@ std::optional<std::string> product_if_current(std::string_view entry) {
 std::optional<std::string> stamps_of(const std::vector<std::string>& paths, const TemporaryFolder& scratch,
                                      fs::file_time_type started) {
   std::string stamps;
-  for (const std::string& path : paths) {
+  for (const std::string& given : paths) {
+    const std::string path = original_path(given);
     if (path.starts_with(scratch.path())) continue;
     std::error_code missing;
     const fs::file_time_type changed = fs::last_write_time(path, missing);
@@ -71,15 +71,13 @@ std::optional<std::string> stamps_of(const std::vector<std::string>& paths, cons
 // Lays the step's inputs out in a scratch folder, and gives the arguments that name them and the file "rule".
 using Staging = std::function<std::vector<std::string>(const TemporaryFolder&)>;
 
-std::string run_step(std::string key, std::vector<std::string> flags, std::vector<std::string> environment,
-                     const Staging& stage) {
+std::string run_step(std::string key, std::vector<std::string> flags, const Staging& stage) {
   const CudaTool nvcc("nvcc");
   key += nvcc.identity() + file_stamp(find_on_path("g++").value_or("")) + fs::current_path().string();
   for (const char* name :
        {"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"})
     key += '\0' + environment_variable(name);
-  for (const auto* words : {&flags, &environment})
-    for (const std::string& word : *words) key += '\0' + word;
+  for (const std::string& word : flags) key += '\0' + word;
   if (const std::optional<std::string> entry = cache_find(key))
     if (std::optional<std::string> product = product_if_current(*entry)) return std::move(*product);
 
@@ -88,8 +86,7 @@ std::string run_step(std::string key, std::vector<std::string> flags, std::vecto
   const std::vector<std::string> inputs = stage(scratch);
   flags.insert(flags.begin(), inputs.begin(), inputs.end());
   flags.insert(flags.end(), {"-o", scratch / "product"});
-  environment.push_back("TMPDIR=" + scratch.path());
-  nvcc.run(flags, environment);
+  nvcc.run(flags, {"TMPDIR=" + scratch.path()});
 
   std::string product = read_file(scratch / "product");
   if (const auto stamps = stamps_of(prerequisites(read_file(scratch / "rule")), scratch, started))
@@ -97,63 +94,48 @@ std::string run_step(std::string key, std::vector<std::string> flags, std::vecto
   return product;
 }
 
-// `place` gives the path of the source, after putting it in the scratch folder if need be.
+// `place` gives the arguments that name the source, after putting it in the scratch folder if need be.
 std::string compile_step(std::string key, std::vector<std::string> flags, const BuildOptions& options,
-                         const std::function<std::string(const TemporaryFolder&)>& place) {
-  std::string odd_folders;
-  for (const std::string& folder : options.include_folders) {
-    if (is_plain(folder))
-      flags.push_back("-I" + folder);
-    else
-      odd_folders += (odd_folders.empty() ? "" : ":") + folder;
-  }
-  std::vector<std::string> environment;
-  if (const std::string inherited = environment_variable("CPATH"); !odd_folders.empty())
-    environment.push_back("CPATH=" + odd_folders + (inherited.empty() ? "" : ':' + inherited));
+                         const Staging& place) {
+  for (const std::string& folder : options.include_folders) key += '\0' + folder;
   for (const std::string& definition : options.definitions) flags.push_back("-D" + escaped_definition(definition));
-
-  return run_step(std::move(key), std::move(flags), std::move(environment), [&](const TemporaryFolder& scratch) {
-    return std::vector<std::string>{place(scratch), "-MD", "-MF", scratch / "rule"};
+  return run_step(std::move(key), std::move(flags), [&](const TemporaryFolder& scratch) {
+    std::vector<std::string> arguments = place(scratch);
+    for (const std::string& folder : options.include_folders) arguments.push_back("-I" + plain_path(folder, scratch));
+    arguments.insert(arguments.end(), {"-MD", "-MF", scratch / "rule"});
+    return arguments;
   });
 }
 
 }  // namespace
 
 std::string nvcc_compile(const std::string& source, std::vector<std::string> flags, const BuildOptions& options) {
-  return compile_step(
-      source + content_hash(read_file(source)), std::move(flags), options, [&](const TemporaryFolder& scratch) {
-        std::string input = source;
-        if (const fs::path whole = fs::absolute(source); !is_plain(whole) || source.starts_with('-')) {
-          input = scratch / ("source" + whole.extension().string());
-          const bool has_quote = whole.native().find('"') != std::string::npos;
-          write_file(input,
-                     has_quote ? "#include <" + whole.string() + ">\n" : "#include \"" + whole.string() + "\"\n");
-        }
-        return input;
-      });
+  return compile_step(source + content_hash(read_file(source)), std::move(flags), options,
+                      [&](const TemporaryFolder& scratch) {
+                        std::vector<std::string> arguments = {plain_path(source, scratch)};
+                        // Its own headers do not lie beside the link.
+                        if (arguments[0] != source)
+                          arguments.push_back("-I" + plain_path(fs::absolute(source).parent_path(), scratch));
+                        return arguments;
+                      });
 }
 
 std::string nvcc_compile_text(std::string_view text, std::vector<std::string> flags, const BuildOptions& options) {
   return compile_step(content_hash(text), std::move(flags), options, [text](const TemporaryFolder& scratch) {
     write_file(scratch / "generated.cu", text);
-    return scratch / "generated.cu";
+    return std::vector{scratch / "generated.cu"};
   });
 }
 
 std::string nvcc_link(const std::vector<LinkInput>& inputs, std::vector<std::string> flags) {
   std::string key = "link";
   for (const LinkInput& input : inputs) key += input.path + file_stamp(input.path) + content_hash(input.contents);
-  return run_step(key, std::move(flags), {}, [&](const TemporaryFolder& scratch) {
+  return run_step(key, std::move(flags), [&](const TemporaryFolder& scratch) {
     std::vector<std::string> arguments = {"-Xlinker", "--dependency-file=" + scratch / "rule"};
     for (const LinkInput& input : inputs) {
-      const std::string staged = scratch / std::to_string(arguments.size());
-      if (input.path.empty()) {
-        write_file(arguments.emplace_back(staged + ".o"), input.contents);
-      } else if (const fs::path whole = fs::absolute(input.path); is_plain(whole)) {
-        arguments.push_back(whole);
-      } else {
-        fs::create_symlink(whole, arguments.emplace_back(staged + whole.extension().string()));
-      }
+      arguments.push_back(input.path.empty() ? scratch / fmt::format("{}.o", arguments.size())
+                                             : plain_path(input.path, scratch));
+      if (input.path.empty()) write_file(arguments.back(), input.contents);
     }
     return arguments;
   });

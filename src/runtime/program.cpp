@@ -46,9 +46,9 @@ Program::Program(const std::vector<std::string>& inputs, const std::optional<std
   }
   choose_gpu(chosen_gpu);
   std::vector<std::string> parts = inputs;
-  parts.push_back(preload_library());
+  parts.push_back(preload_library());  // it comes before NVIDIA's runtime, which is then left out
   executable_ = scratch_.emplace() / std::filesystem::path(*source).stem().string();
-  write_file(executable_, as_text(load::compile_program(parts, gpu_.sm_version, build, {"-cudart=none"})));
+  write_file(executable_, as_text(load::compile_program(parts, gpu_.sm_version, build)));
   chmod(executable_.c_str(), S_IRWXU);
   inspect(*source);
 }

@@ -92,7 +92,6 @@ def test_every_process_of_a_script_is_profiled(profile, app, tmp_path):
         ("-s 1 -c 2", [2, 3]),
         ("-k first -s 1 -c 1", [3]),
         ("--launch-skip-before-match 2 -k second", [4]),
-        ("--profile-from-start off", [3]),
         ("--once", [32, 2]),
         ("--filter-mode per-launch-config -c 1", [32, 2, 3, 4]),
         ("--set full --target-processes all -f --cache-control none", [32, 2, 3, 4, 3]),
@@ -101,6 +100,11 @@ def test_every_process_of_a_script_is_profiled(profile, app, tmp_path):
 def test_options_choose_launches_and_leave_results_alone(profile, app, options, expected):
     run = profile(*options.split(), app, "sequence")
     assert (threads(run), run.stderr) == (expected, "result 23\n")
+
+
+def test_profiler_start_and_stop_bound_the_launches(profile, app):
+    assert threads(profile(app, "sequence", "marked")) == [32, 2, 3]
+    assert threads(profile("--profile-from-start", "off", app, "sequence", "marked")) == [3]
 
 
 @pytest.mark.parametrize("kill", [["--kill"], ["--kill", "yes"]])

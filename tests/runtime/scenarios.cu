@@ -16,8 +16,8 @@ __global__ void speak(int limit) {
   printf("thread %d\n", threadIdx.x);
   assert(threadIdx.x < limit);
 }
-__global__ void endless(int* values) {
-  for (int value = values[0]; value != 0; values[1] = value) value = value * 5 + 2;  // it stays odd
+__global__ void endless(volatile int* values) {
+  for (int turn = 0; values[0] != 0; ++turn) values[1] = turn;
 }
 
 int main(int argc, char** argv) {
@@ -40,9 +40,9 @@ int main(int argc, char** argv) {
     for (int index = 2; index < argc; ++index) std::puts(argv[index]);
   if (is("sequence")) {
     second<<<1, 2>>>(values);
-    cudaProfilerStart();
+    if (argc > 2) cudaProfilerStart();
     first<<<1, 3>>>(values);
-    cudaProfilerStop();
+    if (argc > 2) cudaProfilerStop();
     second<<<1, 4>>>(values);
     first<<<1, 3>>>(values);
   }

@@ -38,6 +38,7 @@ std::string legend(const std::vector<results::ExplainedInstruction>& lines) {
   std::string text;
   if (is_used("*i") || is_used(" i"))
     text += "i is blockIdx.x * blockDim.x + threadIdx.x, and iy and iz are the same for y and z. ";
+  if (is_used("*[")) text += "[a] is the value loaded from a. ";
   if (is_used("@")) text += "R4@1a0 is what the instruction at 01a0 left in R4. ";
   return text.empty() ? text : wrapped("    ", text);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/kernel_name.hpp"
 #include "base/wording.hpp"
@@ -95,7 +96,7 @@ std::string cost_line(const results::Cost& cost, std::string_view arch) {
   Words units;
   for (const auto& [unit, cycles] : largest_first(cost.units))
     units.push_back(fmt::format("{} {}", unit, rounded_text(cycles)));
-  std::string text = fmt::format("{} cycles a {}, bound by {} ({})", rounded_text(cost.cycles),
+  std::string text = fmt::format("{} cycles of throughput a {}, bound by {} ({})", rounded_text(cost.cycles),
                                  arch.starts_with("sm_") ? "warp" : "wave", cost.bottleneck, joined(units, ", "));
   return cost.share_of_peak ? fmt::format("{}; {} of peak FLOPs", text, percent_text(*cost.share_of_peak)) : text;
 }
@@ -204,11 +205,19 @@ std::string guesses_line(const Kernel& kernel) {
   return joined(parts, "; ");
 }
 
-std::string kernel_text(const Kernel& kernel, const Options& options) {
+std::string bytes_line(const results::Launch& launch) {
+  return launch.totals.global_bytes == 0
+             ? ""
+             : bytes_text(static_cast<double>(launch.totals.global_bytes)) + " of global memory asked for by the lanes";
+}
+
+std::string kernel_text(const Kernel& kernel, bool is_overloaded, const Options& options) {
   const Style style{options.colour};
-  std::string text = fmt::format(
-      "{}  {}\n", style.paint(Tone::kBold, kernel.name.empty() ? "Unnamed code" : heading_name(kernel.name)),
-      printable(kernel.arch));
+  std::string text = fmt::format("{}  {}\n",
+                                 style.paint(Tone::kBold, kernel.name.empty() ? "Unnamed code"
+                                                          : is_overloaded     ? printable(demangled(kernel.name))
+                                                                              : heading_name(kernel.name)),
+                                 printable(kernel.arch));
   if (!kernel.explanation.empty()) text += explanation_text(kernel, options);
   text += labelled(style, "Code", code_line(kernel));
   if (kernel.explanation.empty()) {
@@ -218,7 +227,9 @@ std::string kernel_text(const Kernel& kernel, const Options& options) {
   text += labelled(style, "FLOPs", flops_line(kernel.static_)) + labelled(style, "CGMA", cgma_line(kernel));
   if (kernel.cost) text += labelled(style, "Cost", cost_line(*kernel.cost, kernel.arch));
   text += loops_text(style, kernel) + operations_text(style, kernel, options.detail) + settings_text(style, kernel);
-  if (kernel.launch) text += labelled(style, "Guessed", guesses_line(kernel)) + launch_text(*kernel.launch, options);
+  if (kernel.launch)
+    text += labelled(style, "Guessed", guesses_line(kernel)) + launch_text(*kernel.launch, options) +
+            labelled(style, "Bytes", bytes_line(*kernel.launch));
   for (const results::FactGroup& group : kernel.facts) text += facts_text(style, group);
   if (!kernel.unsupported.empty()) text += labelled(style, "Not run", printable(kernel.unsupported));
   for (const std::string& note : kernel.notes) text += labelled(style, "Note", printable(note));
@@ -235,7 +246,10 @@ std::vector<std::string> kernel_sections(const std::vector<Kernel>& kernels, con
     return {kernel_table(kernels, options), "-k NAME or --detail lines tells more.\n"};
   std::vector<std::string> sections;
   sections.reserve(kernels.size());
-  for (const Kernel& kernel : kernels) sections.push_back(kernel_text(kernel, options));
+  std::map<std::string, std::set<std::string_view>> overloads;
+  for (const Kernel& kernel : kernels) overloads[short_name(kernel.name)].insert(kernel.name);
+  for (const Kernel& kernel : kernels)
+    sections.push_back(kernel_text(kernel, overloads[short_name(kernel.name)].size() > 1, options));
   return sections;
 }
 

@@ -62,7 +62,8 @@ def test_sample_of_a_big_grid_scales_to_the_exact_counts(analyze):
     sampled, exact = analyze(*options)["launch"], analyze(*options, "--exact")["launch"]
     assert sampled["sampled_blocks"] < 1000
     assert "sampled_blocks" not in exact
-    assert sampled["totals"] == pytest.approx(exact["totals"], rel=1e-3)
+    for figure in ("instructions", "active_lanes", "fp32_flops", "global_sectors"):
+        assert sampled["totals"][figure] == exact["totals"][figure]
 
 
 def test_figures_that_rest_on_guesses_are_marked(analyze):

@@ -32,6 +32,12 @@ TEST(Parse, ReadsEachPartOfAnAddress) {
             std::tuple(4, 5, true, "tile"));
 }
 
+TEST(Parse, KeepsOtherWordsAsNames) {
+  EXPECT_EQ(parse_instruction("RPCMOV.32 Rpc.LO, R4").operands[0].name, "Rpc.LO");
+  EXPECT_EQ(parse_instruction("DEPBAR {5,4,0}").operands[0].name, "{5,4,0}");
+  EXPECT_EQ(parse_instruction("S2R R0, SR_CTAid_X").operands[1].name, "SR_CTAID.X");
+}
+
 TEST(Parse, RefusesWhatIsCutShort) {
   for (const char* text : {"FADD R0, R1,", "LDG.E R0, [R2", "@P9 EXIT", "fadd r0, r1, r2", ""})
     EXPECT_THROW(parse_instruction(text), Error) << text;

@@ -29,9 +29,10 @@ void sort_unique(std::vector<T>& values) {
 }  // namespace
 
 std::string_view resumed_mark(const Instruction& instruction) {
-  if (instruction.mnemonic == "BRK") return "PBK";
-  if (instruction.mnemonic == "CONT") return "PCNT";
-  return instruction.mnemonic == "SYNC" || instruction.has("S") ? "SSY" : "";
+  const std::string_view mnemonic = instruction.mnemonic;
+  if (mnemonic == "BRK") return "PBK";
+  if (mnemonic == "CONT") return "PCNT";
+  return mnemonic == "SYNC" || instruction.has("S") ? "SSY" : "";
 }
 
 FlowGraph::FlowGraph(const Code& code)

@@ -20,10 +20,9 @@ bool passes_pointer(const Opcode& row, const Instruction& instruction, std::size
 }  // namespace
 
 std::optional<std::size_t> parameter_word(const Operand& operand, int sm_version) {
+  if (operand.kind != OperandKind::kConstant || operand.index != 0 || operand.symbolic) return std::nullopt;
   const std::int64_t offset = operand.integer - generation(sm_version).parameters;
-  if (operand.kind != OperandKind::kConstant || operand.index != 0 || operand.symbolic || offset < 0)
-    return std::nullopt;
-  return static_cast<std::size_t>(offset / 4);
+  return offset < 0 ? std::nullopt : std::optional<std::size_t>(offset / 4);
 }
 
 bool is_global_access(const Opcode& row) {

@@ -1,6 +1,7 @@
 #include "isa/sass/margin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/scan.hpp"
@@ -61,12 +62,27 @@ bool take_debugger_offset(std::string_view& line, Margin& margin) {
   return true;
 }
 
+// Twice as quick as from_chars, and a listing with encodings is mostly these digits.
+std::optional<std::uint64_t> take_hexadecimal(std::string_view& text) {
+  static constexpr auto kValues = [] {
+    std::array<std::uint8_t, 256> values{};
+    for (int c = 0; c < 256; ++c) values[c] = is_hex(static_cast<char>(c)) ? (c & 15) + (c > '9' ? 9 : 0) : 16;
+    return values;
+  }();
+  std::uint64_t value = 0;
+  const std::size_t digits = take_while(text, [&value](unsigned char c) {
+                               if (kValues[c] < 16) value = value << 4 | kValues[c];
+                               return kValues[c] < 16;
+                             }).size();
+  return digits > 0 && digits <= 16 ? std::optional(value) : std::nullopt;
+}
+
 // An address, an encoding or a line number. `in_comment` says that `/*`, or what Markdown left of it, came before.
 bool take_figure(std::string_view& line, Margin& margin, MarginStyle style, bool in_comment) {
   std::string_view rest = line;
   const bool prefixed = take(rest, "0x");
   const std::size_t length = rest.size();
-  std::optional<std::uint64_t> value = take_number(rest, 16);
+  std::optional<std::uint64_t> value = take_hexadecimal(rest);
   const std::string_view digits = line.substr(prefixed ? 2 : 0, length - rest.size());
   if (!value || is_word(peek(rest))) return false;
   if (!prefixed && is_upper(digits.front()) && !(in_comment && peek(rest) == '*')) return false;  // FADD
@@ -162,7 +178,7 @@ Margin take_margin(std::string_view& line, MarginStyle style) {
     } else if (first == '<' || first == '[' || first == '(') {
       if (!take_tag(line) && !(first == '<' && take_debugger_offset(line, margin))) break;
     } else {
-      const bool is_mark = contains("/*>|-+=#{}`:\"", line.substr(0, 1));
+      const bool is_mark = first == '/' || first == '*' || contains(">|-+=#{}`:\"", {&first, 1});
       if (!is_mark || line.starts_with("```") || (line.starts_with("//") && !style.commented) ||
           (first == '#' && starts_guard(line.substr(1))))
         break;

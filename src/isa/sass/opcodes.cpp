@@ -1,9 +1,9 @@
 #include "isa/sass/opcodes.hpp"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <string>
-#include <unordered_map>
 
 #include "base/scan.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 using Text = std::string_view;
 using enum Results;
 using Space = MemorySpace;
-using Kind = MemoryKind;
+using Access = MemoryKind;
 
 // Each builder makes a row for one or more mnemonics, separated by spaces.
 constexpr auto family(Category category, Pipe pipe, Results usual = kValue) {
@@ -51,12 +51,12 @@ constexpr Opcode arithmetic(Text names, Category category, Pipe pipe, Arithmetic
   return {names, words, category, pipe, kOne, kind};
 }
 
-constexpr Opcode memory(Text names, Text words, Space space, Kind kind, Pipe pipe = Pipe::kLsu) {
-  const bool writes = kind == Kind::kLoad || kind == Kind::kAtomic;
+constexpr Opcode memory(Text names, Text words, Space space, Access kind, Pipe pipe = Pipe::kLsu) {
+  const bool writes = kind == Access::kLoad || kind == Access::kAtomic;
   return {names, words, Category::kMemory, pipe, writes ? kValue : kNone, Arithmetic::kNone, space, kind};
 }
 
-constexpr Opcode texture(Text names, Text words, Kind kind, Results results) {
+constexpr Opcode texture(Text names, Text words, Access kind, Results results) {
   return {names, words, Category::kTexture, Pipe::kTex, results, Arithmetic::kNone, Space::kTexture, kind};
 }
 
@@ -156,47 +156,47 @@ constexpr Opcode kRows[] = {
     tensor("HGMMA IGMMA BGMMA QGMMA", "a {shape} matrix product, accumulated by four warps in the background"),
     tensor("UTCHMMA UTCIMMA UTCQMMA UTCOMMA", "start a matrix product that accumulates in tensor memory", kNone),
 
-    memory("LD LDU LDLK", "load from {a}", Space::kGeneric, Kind::kLoad),
-    memory("ST STUL", "store {b} to {a}", Space::kGeneric, Kind::kStore),
-    memory("ATOM", "the old value; atomic {operation} of {b} into {a}", Space::kGeneric, Kind::kAtomic),
-    memory("RED", "atomic {operation} of {b} into {a}", Space::kGeneric, Kind::kReduction),
-    memory("LDG", "load from {a}", Space::kGlobal, Kind::kLoad),
-    memory("LDGMC", "load from {a} of several GPUs, and reduce", Space::kGlobal, Kind::kLoad),
-    memory("STG", "store {b} to {a}", Space::kGlobal, Kind::kStore),
-    memory("ATOMG", "the old value; atomic {operation} of {b} into {a}", Space::kGlobal, Kind::kAtomic),
-    memory("REDG", "atomic {operation} of {b} into {a}", Space::kGlobal, Kind::kReduction),
-    memory("LDGSTS", "copy from {b} to shared memory in the background", Space::kGlobal, Kind::kLoad),
-    memory("LDL", "load from {a}", Space::kLocal, Kind::kLoad),
-    memory("STL", "store {b} to {a}", Space::kLocal, Kind::kStore),
-    memory("LDS", "load from {a}", Space::kShared, Kind::kLoad),
-    memory("LDSLK", "load and lock {a}", Space::kShared, Kind::kLoad),
-    memory("LDSM", "load 8x8 matrices from rows in {a}", Space::kShared, Kind::kLoad),
-    memory("STS", "store {b} to {a}", Space::kShared, Kind::kStore),
-    memory("STSUL STSCUL", "store to shared memory and unlock", Space::kShared, Kind::kStore),
-    memory("STSM", "store 8x8 matrices from {b} to rows in {a}", Space::kShared, Kind::kStore),
-    memory("STAS", "store {b} to {a} of a block in the cluster, in the background", Space::kShared, Kind::kStore),
-    memory("ATOMS", "the old value; atomic {operation} of {b} into {a}", Space::kShared, Kind::kAtomic),
-    memory("REDAS", "atomic {operation} of {b} into {a}, in the background", Space::kShared, Kind::kReduction),
-    memory("LDC", "{a}", Space::kConstant, Kind::kLoad, Pipe::kAdu),
-    memory("ULDC LDCU", "{a}", Space::kConstant, Kind::kLoad, Pipe::kUniform),
-    memory("LDT LDTM", "load from {a}", Space::kTensor, Kind::kLoad),
-    memory("STT STTM", "store {b} to {a}", Space::kTensor, Kind::kStore),
-    memory("UTMALDG", "copy a tile to shared memory in the background", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UTMASTG", "copy a tile to global memory in the background", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UTMAREDG UBLKRED", "reduce a block of memory in the background", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UBLKCP UTCCP", "copy a block of memory in the background", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UTMAPF UBLKPF", "prefetch a block of memory into L2", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UTCSHIFT", "shift the rows of a matrix in tensor memory", Space::kNone, Kind::kNone, Pipe::kTma),
-    memory("UMEMSETS", "fill a block of shared memory", Space::kNone, Kind::kNone, Pipe::kTma),
+    memory("LD LDU LDLK", "load from {a}", Space::kGeneric, Access::kLoad),
+    memory("ST STUL", "store {b} to {a}", Space::kGeneric, Access::kStore),
+    memory("ATOM", "atomic {operation} of {b} into {a}", Space::kGeneric, Access::kAtomic),
+    memory("RED", "atomic {operation} of {b} into {a}", Space::kGeneric, Access::kReduction),
+    memory("LDG", "load from {a}", Space::kGlobal, Access::kLoad),
+    memory("LDGMC", "load from {a} of several GPUs, and reduce", Space::kGlobal, Access::kLoad),
+    memory("STG", "store {b} to {a}", Space::kGlobal, Access::kStore),
+    memory("ATOMG", "atomic {operation} of {b} into {a}", Space::kGlobal, Access::kAtomic),
+    memory("REDG", "atomic {operation} of {b} into {a}", Space::kGlobal, Access::kReduction),
+    memory("LDGSTS", "copy from {b} to shared memory in the background", Space::kGlobal, Access::kLoad),
+    memory("LDL", "load from {a}", Space::kLocal, Access::kLoad),
+    memory("STL", "store {b} to {a}", Space::kLocal, Access::kStore),
+    memory("LDS", "load from {a}", Space::kShared, Access::kLoad),
+    memory("LDSLK", "load and lock {a}", Space::kShared, Access::kLoad),
+    memory("LDSM", "load 8x8 matrices from rows in {a}", Space::kShared, Access::kLoad),
+    memory("STS", "store {b} to {a}", Space::kShared, Access::kStore),
+    memory("STSUL STSCUL", "store to shared memory and unlock", Space::kShared, Access::kStore),
+    memory("STSM", "store 8x8 matrices from {b} to rows in {a}", Space::kShared, Access::kStore),
+    memory("STAS", "store {b} to {a} of a block in the cluster, in the background", Space::kShared, Access::kStore),
+    memory("ATOMS", "atomic {operation} of {b} into {a}", Space::kShared, Access::kAtomic),
+    memory("REDAS", "atomic {operation} of {b} into {a}, in the background", Space::kShared, Access::kReduction),
+    memory("LDC", "{a}", Space::kConstant, Access::kLoad, Pipe::kAdu),
+    memory("ULDC LDCU", "{a}", Space::kConstant, Access::kLoad, Pipe::kUniform),
+    memory("LDT LDTM", "load from {a}", Space::kTensor, Access::kLoad),
+    memory("STT STTM", "store {b} to {a}", Space::kTensor, Access::kStore),
+    memory("UTMALDG", "copy a tile to shared memory in the background", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UTMASTG", "copy a tile to global memory in the background", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UTMAREDG UBLKRED", "reduce a block of memory in the background", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UBLKCP UTCCP", "copy a block of memory in the background", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UTMAPF UBLKPF", "prefetch a block of memory into L2", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UTCSHIFT", "shift the rows of a matrix in tensor memory", Space::kNone, Access::kNone, Pipe::kTma),
+    memory("UMEMSETS", "fill a block of shared memory", Space::kNone, Access::kNone, Pipe::kTma),
 
-    texture("TEX TEXS TXD", "a texture sample", Kind::kLoad, kTwo),
-    texture("TLD TLDS", "a texel, unfiltered", Kind::kLoad, kTwo),
-    texture("TLD4 TLD4S", "the four texels around a point", Kind::kLoad, kTwo),
-    texture("TXQ TMML TXA SUQ SUQUERY FOOTPRINT", "a property of a texture or surface", Kind::kNone, kValue),
-    texture("SULD SULDGA", "load from a surface", Kind::kLoad, kValue),
-    texture("SUST SUSTGA", "store to a surface", Kind::kStore, kNone),
-    texture("SUATOM", "an atomic {operation} on a surface", Kind::kAtomic, kValue),
-    texture("SURED", "atomic {operation} on a surface", Kind::kReduction, kNone),
+    texture("TEX TEXS TXD", "a texture sample", Access::kLoad, kTwo),
+    texture("TLD TLDS", "a texel, unfiltered", Access::kLoad, kTwo),
+    texture("TLD4 TLD4S", "the four texels around a point", Access::kLoad, kTwo),
+    texture("TXQ TMML TXA SUQ SUQUERY FOOTPRINT", "a property of a texture or surface", Access::kNone, kValue),
+    texture("SULD SULDGA", "load from a surface", Access::kLoad, kValue),
+    texture("SUST SUSTGA", "store to a surface", Access::kStore, kNone),
+    texture("SUATOM", "an atomic {operation} on a surface", Access::kAtomic, kValue),
+    texture("SURED", "atomic {operation} on a surface", Access::kReduction, kNone),
     integer("SULEA SUCLAMP SUBFM SUEAU", "a step in finding a surface's address"),
 
     shuffle("SHFL", "{a} from {lane}"),
@@ -240,7 +240,7 @@ constexpr Opcode kRows[] = {
     control("CONT", "start the loop's next trip", Flow::kResume),
     converge("BSYNC", "wait for the lanes that parted"),
     converge("BREAK", "stop waiting for these lanes at {a}"),
-    converge("BMOV BCLEAR", "save or restore the set of lanes to wait for", kOne),
+    converge("BMOV BCLEAR", "{a}, a set of lanes to wait for", kOne),
     converge("WARPSYNC", "wait for the warp's lanes"),
     converge("ENDCOLLECTIVE", "end a stretch that the lanes run together"),
     converge("YIELD", "let the warp's other lanes run"),
@@ -265,38 +265,48 @@ constexpr Opcode kRows[] = {
     hint("NOP", "nothing"),
 };
 
+// An open-addressed table, since every pass over a listing looks each instruction up.
 class OpcodeIndex {
  public:
   OpcodeIndex() {
+    slots_.fill(&unknown_);
     for (const Opcode& row : kRows)
       for (Text names = row.mnemonic; !names.empty();) add(row, scan::take_until(names, ' '));
   }
 
-  const Opcode& find(Text mnemonic) const {
-    const auto found = rows_.find(mnemonic);
-    return found == rows_.end() ? unknown_ : found->second;
-  }
+  const Opcode& find(Text mnemonic) const { return *slots_[slot_of(mnemonic)]; }
 
  private:
+  static constexpr std::size_t kSlots = 4096;
+
+  std::size_t slot_of(Text mnemonic) const {
+    std::size_t slot = 0;
+    for (const char c : mnemonic) slot = slot * 43 + c;
+    const auto same = [](char a, char b) { return a == b; };  // too short to be worth a call of memcmp
+    while (slots_[slot %= kSlots] != &unknown_ && !std::ranges::equal(slots_[slot]->mnemonic, mnemonic, same)) ++slot;
+    return slot;
+  }
+
   // Arithmetic also comes with a 32-bit immediate (FMUL32I, HFMA2_32I), and for the uniform datapath (UIADD3).
   void add(Opcode row, Text mnemonic) {
-    row.mnemonic = row.base = mnemonic;
+    row.base = mnemonic;
     if (row.category == Category::kPredicate && mnemonic.starts_with('U')) row.pipe = Pipe::kUniform;
-    rows_[mnemonic] = row;
+    insert(row, std::string(mnemonic));
     if (row.category > Category::kConversion) return;
-    add_variant(row, std::string(mnemonic) + (scan::is_digit(mnemonic.back()) ? "_32I" : "32I"));
+    insert(row, std::string(mnemonic) + (scan::is_digit(mnemonic.back()) ? "_32I" : "32I"));
     row.pipe = Pipe::kUniform;
-    add_variant(row, "U" + std::string(mnemonic));
+    insert(row, "U" + std::string(mnemonic));
   }
 
-  void add_variant(Opcode row, std::string mnemonic) {
-    row.mnemonic = variant_names_.emplace_back(std::move(mnemonic));
-    rows_.emplace(row.mnemonic, row);
+  void insert(Opcode row, std::string mnemonic) {
+    row.mnemonic = names_.emplace_back(std::move(mnemonic));
+    slots_[slot_of(row.mnemonic)] = &rows_.emplace_back(row);
   }
 
-  std::unordered_map<Text, Opcode> rows_;
-  std::deque<std::string> variant_names_;
   Opcode unknown_{.words = "an instruction that lanewise does not know"};
+  std::array<const Opcode*, kSlots> slots_;
+  std::deque<Opcode> rows_;
+  std::deque<std::string> names_;
 };
 
 }  // namespace

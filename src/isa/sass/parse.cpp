@@ -188,7 +188,7 @@ bool take_word(Text& text, Operand& operand, bool may_be_label) {
   operand.name = taken_since(start, text);
   if (word.starts_with("SR_")) modernise_special_register(operand.name);
   if (operand.name.empty() || operand.name.ends_with('.')) return false;
-  return may_be_label || indexed || word.starts_with("SR") || word.starts_with("gsb") ||
+  return may_be_label || indexed || word.starts_with("SR") || word.starts_with("gsb") || word == "Rpc" ||
          std::none_of(word.begin(), word.end(), is_lower);
 }
 

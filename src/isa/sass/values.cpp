@@ -25,11 +25,15 @@ const Operand* first_register(const Instruction& instruction) {
   return found == end ? nullptr : &*found;
 }
 
-Polynomial common_terms(const Polynomial& one, const Polynomial& other) {
-  Polynomial common;
-  for (const auto& [product, coefficient] : one.terms())
-    if (other.coefficient(product) == coefficient) common.add(product, coefficient);
-  return common;
+// Whether a branch inside the loop leads past the instruction.
+bool may_be_skipped(const FlowGraph& graph, const Loop& loop, std::uint32_t instruction) {
+  const std::uint32_t own = graph.block_of(instruction);
+  return std::ranges::any_of(loop.blocks, [&](std::uint32_t block) {
+    const auto lies_past = [&](std::uint32_t next) {
+      return next > own && std::ranges::binary_search(loop.blocks, next);
+    };
+    return block < own && std::ranges::any_of(graph.blocks()[block].successors, lies_past);
+  });
 }
 
 }  // namespace
@@ -149,23 +153,23 @@ Polynomial Values::settled_merge(Atom merge, int depth) const {
   if (const auto [entry, is_new] = settled_merges_.try_emplace(merge.index, merge); !is_new) return entry->second;
   std::optional<Polynomial> start;
   Polynomial advance;
-  bool exact = true;
+
   for (const std::uint32_t writer : merges_[merge.index]->writers) {
     const Polynomial value = settled(written(writer, merge.detail), depth + 1);
     const Loop* loop = flow_.flow().innermost_loop(writer);
     if (!value.has([merge](Atom atom) { return atom == merge; })) {
-      exact = exact && (!start || *start == value);
-      start = start ? common_terms(*start, value) : value;
+      if (start && *start != value) return merge;
+      start = value;
       continue;
     }
     const Polynomial step = value - merge;
     const auto varies = [&](Atom atom) {
       return atom.kind == Kind::kMerge || (atom.kind == Kind::kResult && loop->span.contains(atom.index));
     };
-    if (loop == nullptr || step.has(varies)) return merge;
+    if (loop == nullptr || step.has(varies) || may_be_skipped(flow_.flow(), *loop, writer)) return merge;
     advance = advance + step * Atom{Kind::kTrip, static_cast<std::uint32_t>(loop - flow_.flow().loops().data())};
   }
-  if (!start || !exact) return merge;
+  if (!start) return merge;
   // Merges that were settled on the way here, in terms of this one, are worked out again when they are needed.
   std::erase_if(settled_merges_,
                 [merge](const auto& entry) { return entry.second.has([merge](Atom atom) { return atom == merge; }); });

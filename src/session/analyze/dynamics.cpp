@@ -45,8 +45,9 @@ void count_trips(const Study& study, const results::Launch& launch, results::Ker
 }
 
 // The counts are of the blocks that ran, so a sample is scaled by the requests that the launch reports.
-results::FactGroup nvprof_facts(const measure::LegacyTransactions::Totals& totals, const results::Launch& launch) {
-  results::FactGroup group{"In nvprof's terms"};
+void add_nvprof_facts(const measure::LegacyTransactions::Totals& totals, const results::Launch& launch,
+                      results::Kernel& kernel) {
+  results::FactGroup& group = kernel.facts.emplace_back(results::FactGroup{"In nvprof's terms"});
   const auto all_requests = static_cast<double>(totals.loads.requests + totals.stores.requests + totals.other_requests);
   const double scale =
       launch.sampled_blocks && all_requests > 0 ? static_cast<double>(launch.totals.global_requests) / all_requests : 1;
@@ -70,7 +71,16 @@ results::FactGroup nvprof_facts(const measure::LegacyTransactions::Totals& total
                              std::round(segments * scale),
                              fmt::format("of 32 bytes; {:.3g} a thread", segments * scale / threads)});
   }
-  return group;
+  const measure::LegacyTransactions::Traffic& loads = totals.loads;
+  if (loads.moved_bytes > loads.requested_bytes)
+    kernel.notes.push_back(fmt::format(
+        "On this card a warp's request is split into parts that ask for at most 128 bytes, and each part takes a "
+        "transaction for every "
+        "{0}-byte block that it touches, used in full or not. The loads take {1:.3g} transactions a request, where "
+        "{2:.3g} would carry their bytes.",
+        loads.transaction_bytes, static_cast<double>(loads.transactions) / static_cast<double>(loads.requests),
+        std::ceil(static_cast<double>(loads.requested_bytes) /
+                  static_cast<double>(loads.requests * loads.transaction_bytes))));
 }
 
 void keep(const DeepStudy& deep, const LaunchPlan& plan, results::Launch launch, results::Kernel& kernel) {
@@ -103,7 +113,7 @@ void try_plans(const DeepStudy& deep, const AnalyzeOptions& options, results::Ke
     const results::Finding* error = first_error(*outcome.report);
     if (error == nullptr || error->rule == "shared-race" || is_settled(plan) ||
         (outcome.refused && !plan.shape_guessed)) {
-      if (transactions) kernel.facts.push_back(nvprof_facts(transactions->totals(), *outcome.report));
+      if (transactions) add_nvprof_facts(transactions->totals(), *outcome.report, kernel);
       return keep(deep, plan, std::move(*outcome.report), kernel);
     }
     if (failure.empty()) failure = error->evidence;

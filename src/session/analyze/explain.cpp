@@ -41,9 +41,17 @@ std::string address_pattern(const DeepStudy& deep, std::uint32_t index) {
   if (address == nullptr || deep.study.flow.row(index).category != sass::Category::kMemory || never_runs(instruction) ||
       deep.study.flow.row(index).access == sass::MemoryKind::kNone)
     return "";
-  const std::string symbol = address->symbolic ? demangled(address->name) + " + " : "";
-  return fmt::format("{}{}, {} a lane", symbol, Names(deep).value(deep.values.of(index, *address)),
-                     counted(access_bytes(instruction), "byte"));
+  const sass::Polynomial value = deep.values.of(index, *address);
+  std::string pattern = (address->symbolic ? demangled(address->name) + " + " : "") + Names(deep).value(value);
+  // Where paths meet, the sum is lost but not the pointer that it started from.
+  const sass::ParameterSet bases = deep.influence.on(index, *address).bases;
+  std::vector<std::string> pointers;
+  for (const Parameter& parameter : deep.parameters)
+    if (parameter.is_pointer && parameter.is_in(bases) &&
+        !value.has([&](sass::Atom atom) { return deep.parameter_of(atom) == &parameter; }))
+      pointers.push_back(parameter.name);
+  if (!pointers.empty()) pattern += fmt::format(" (a pointer from {})", joined(pointers, " or "));
+  return fmt::format("{}, {} a lane", pattern, counted(access_bytes(instruction), "byte"));
 }
 
 std::string cost_words(const Study& study, std::span<const std::uint32_t> instructions) {

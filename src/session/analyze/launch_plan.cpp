@@ -225,11 +225,15 @@ class Planner {
 
   void size_buffer(Argument& buffer) {
     if (buffer.kind == Kind::kFile) return;
-    double largest_number = 0, reach = 0;
+    std::vector<double> numbers = {1, 1};
+    double reach = 0;
     for (const Argument& other : plan_.arguments)
-      if (!other.parameter->is_pointer && !other.parameter->scalar->is_real())
-        largest_number = std::max(largest_number, other.number);
-    const double elements = std::max(static_cast<double>(plan_.grid.volume() * plan_.block.volume()), largest_number);
+      if (!other.parameter->is_pointer && !other.parameter->scalar->is_real()) numbers.push_back(other.number);
+    std::ranges::sort(numbers, std::greater());
+    // Where an address cannot be followed, the buffer may be a matrix of the two largest sizes.
+    constexpr double kLargestMatrix = 1 << 24;
+    const double elements = std::max(static_cast<double>(plan_.grid.volume() * plan_.block.volume()),
+                                     std::max(numbers[0], std::min(numbers[0] * numbers[1], kLargestMatrix)));
     for (const IndexUse::Access& access : use_.global_accesses)
       if (buffer.parameter->is_in(access.bases))
         reach = std::max(reach, evaluate(access.address, true).value_or(elements * access.bytes) + access.bytes);

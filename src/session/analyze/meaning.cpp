@@ -26,10 +26,13 @@ constexpr Phrase kComparisons[] = {{"LT LTU LO", "<"},        {"LE LEU LS", "<="
                                    {"NAN", "unordered with"}, {"NUM", "ordered with"}};
 constexpr Phrase kJoins[] = {{"AND", "and"}, {"OR", "or"}, {"XOR", "xor"}};
 constexpr Phrase kBitwise[] = {{"AND", "&"}, {"OR", "|"}, {"XOR", "^"}};
-constexpr Phrase kFunctions[] = {{"RCP RCP64H", "1 / "}, {"RSQ RSQ64H", "1 / sqrt"},
-                                 {"SQRT", "sqrt"},       {"EX2", "exp2"},
-                                 {"LG2", "log2"},        {"SIN", "sin"},
-                                 {"COS", "cos"},         {"TANH", "tanh"}};
+constexpr Phrase kFunctions[] = {{"RSQ RSQ64H", "1 / sqrt"},
+                                 {"SQRT", "sqrt"},
+                                 {"EX2", "exp2"},
+                                 {"LG2", "log2"},
+                                 {"SIN", "sin"},
+                                 {"COS", "cos"},
+                                 {"TANH", "tanh"}};
 constexpr Phrase kOperations[] = {{"ADD SUM POPC", "sum"},
                                   {"MIN", "minimum"},
                                   {"MAX", "maximum"},
@@ -40,8 +43,7 @@ constexpr Phrase kOperations[] = {{"ADD SUM POPC", "sum"},
                                   {"XOR", "XOR"},
                                   {"EXCH", "exchange"},
                                   {"CAS CAST", "compare-and-swap"}};
-constexpr Phrase kLanes[] = {
-    {"IDX", "lane {b}"}, {"UP", "{b} lanes down"}, {"DOWN", "{b} lanes up"}, {"BFLY", "lane ^ {b}"}};
+constexpr Phrase kLanes[] = {{"IDX", "lane {b}"}, {"UP", "lane - {b}"}, {"DOWN", "lane + {b}"}, {"BFLY", "lane ^ {b}"}};
 constexpr Phrase kTypes[] = {{"F16", "half"},  {"BF16", "bfloat16"}, {"F32", "float"}, {"F64", "double"},
                              {"S32", "int"},   {"U32", "unsigned"},  {"S64", "int64"}, {"U64", "uint64"},
                              {"S16", "int16"}, {"U16", "uint16"},    {"S8", "int8"},   {"U8", "uint8"}};
@@ -61,12 +63,15 @@ constexpr Variant kVariants[] = {
     {"LEA", "SX32", "({a} >> (32 - {c})) + {b}"},
     {"LEA", "HI", "the high word of ({c}:{a} << {d}), + {b}"},
     {"LOP", "PASS_B", "{b}"},
+    {"MUFU", "RCP", "1 / {a}, approximate"},
+    {"MUFU", "RCP64H", "the high word of 1 / {a}, approximate"},
+    {"ATOMS", "POPC", "add 1 atomically to {a}"},
     {"FLO", "SH", "the number of zeros above the highest set bit of {a}"},
     {"HADD2", "F32", "(float){b}"},
     {"BAR", "ARV", "arrive at block barrier {a} without waiting"},
     {"BAR", "RED", "wait for the block's threads at barrier {a}, and combine their {b}"},
     {"VOTE VOTEU", "ALL", "whether {a} holds in every lane"},
-    {"VOTE VOTEU", "ANY", "the lanes in which {a} holds, or whether there are any"},
+    {"VOTE VOTEU", "ANY", "whether {a} holds in any lane"},
     {"BRA", "DIV", "go to {target} if the warp's lanes have parted"},
 };
 
@@ -104,7 +109,16 @@ class Meaning {
   std::size_t source_count() const { return instruction_.operands.size() - first_source_; }
   const Operand& source(std::size_t at) const { return instruction_.operands[first_source_ + at]; }
   std::string named(std::size_t at) const {
+    // An immediate pair of halves is written as two operands.
+    const auto is_pair = [this](std::size_t first) {
+      return row_.category == sass::Category::kFp16 && first + 1 < source_count() &&
+             source(first).kind == OperandKind::kFloat && source(first + 1).kind == OperandKind::kFloat;
+    };
+    if (at > 0 && is_pair(at - 1)) ++at;
     if (at >= source_count()) return "0";
+    if (is_pair(at) && source(at).real != source(at + 1).real)
+      return fmt::format("(high {}, low {})", names_.source(index_, first_source_ + at),
+                         names_.source(index_, first_source_ + at + 1));
     if (source(at).kind == OperandKind::kAddress && row_.space != sass::MemorySpace::kNone)
       return std::string(kSpaces[static_cast<int>(row_.space)]);
     return names_.source(index_, first_source_ + at);
@@ -124,6 +138,11 @@ class Meaning {
     if (source_count() > 0 && (row_.base == "MOV" || row_.space == sass::MemorySpace::kConstant)) return copied(0);
     if (scan::is_one_of(row_.base, "LOP3 PLOP3") && source_count() > 3)
       return sass::bitwise_words(source(3).integer & 0xff, {named(0), named(1), named(2)});
+    if (row_.base.starts_with("VOTE") && first_source_ > 0 && is_register(instruction_.operands.front()))
+      return source_count() > 0 && is_true(source(0)) ? "the active lanes" : filled("the lanes in which {a} holds");
+    if (row_.base == "LEA" && instruction_.has("HI") && source_count() > 3 && is_zero(source(2)) &&
+        source(3).kind == OperandKind::kInteger)
+      return fmt::format("({} >> {}) + {}", named(0), 32 - (source(3).integer & 31), named(1));
     if (row_.base == "SHF" && source_count() > 2) return shifted();
     for (const Variant& variant : kVariants)
       if (scan::is_one_of(row_.base, variant.mnemonics) && instruction_.has(variant.modifier))
@@ -181,7 +200,7 @@ class Meaning {
     if (name == "lane") return filled(phrase(kLanes));
     if (name == "target") return target();
     if (name == "combine")
-      return source_count() < 3 || (is_true(source(2)) && phrase(kJoins, true) == "and")
+      return source_count() < 3 || (named(2) == "true" && phrase(kJoins, true) == "and")
                  ? ""
                  : fmt::format(" {} {}", phrase(kJoins, true), named(2));
     if (name == "extreme") {
@@ -233,6 +252,9 @@ class Meaning {
     const bool is_real = row_.category >= sass::Category::kFp16 && row_.category <= sass::Category::kConversion;
     std::string text;
     if (instruction_.has("X") && row_.category == sass::Category::kInteger) text += " + carry";
+    if (row_.access == sass::MemoryKind::kAtomic && first_source_ > 0 &&
+        !is_zero(instruction_.operands[first_source_ - 1]))
+      text += ", giving the old value";
     if (instruction_.has("EX")) text += ", with the low words' comparison";
     if (row_.base == "ISETP" && instruction_.has("U32")) text += ", unsigned";
     if (is_real && !modifier_among(instruction_, "LTU LEU GTU GEU EQU NEU").empty()) text += ", or either is NaN";

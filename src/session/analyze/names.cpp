@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+
 #include <cstdlib>
 
 #include "base/scan.hpp"
@@ -28,11 +28,6 @@ std::string integer_text(std::int64_t value) {
   return value >= -kLargestDecimal && value <= kLargestDecimal ? std::to_string(value) : fmt::format("{:#x}", value);
 }
 
-std::string real_text(double value) {
-  const auto narrow = static_cast<float>(value);
-  return std::fabs(narrow - value) <= std::fabs(value) * 1e-15 ? fmt::format("{}", narrow) : fmt::format("{}", value);
-}
-
 std::string special_register_name(const Operand& operand) {
   if (operand.name == "SRZ") return "0";
   if (operand.name == "PR" || operand.name == "UPR") return "the predicates";
@@ -53,7 +48,31 @@ std::string Names::constant(int bank, std::int64_t offset) const {
   return parameter->offset == within ? parameter->name : fmt::format("high({})", parameter->name);
 }
 
-std::string Names::atom(Atom atom) const {
+// A loaded word, or a field of bits, of something that has a name. Empty for any other result.
+std::string Names::result_in_words(std::uint32_t index, int depth) const {
+  const sass::Instruction& instruction = flow_.instruction(index);
+  const std::vector<Operand>& operands = instruction.operands;
+  const std::string_view base = flow_.row(index).base;
+  if (depth > 1 || operands.size() < 2 || !is_register(operands[0]) || instruction.guard) return "";
+  const auto named = [&](std::size_t at) { return value(deep_.values.of(index, operands[at]), depth + 1); };
+  const auto bracketed = [&](std::size_t at) {
+    return deep_.values.of(index, operands[at]).terms().size() > 1 && scan::contains(named(at), " ")
+               ? '(' + named(at) + ')'
+               : named(at);
+  };
+  if (sass::is_global_access(flow_.row(index)) && flow_.row(index).access == sass::MemoryKind::kLoad &&
+      access_bytes(instruction) <= 4)
+    return '[' + named(1) + ']';
+  if (operands.size() < 3 || operands[2].kind != OperandKind::kInteger) return "";
+  const bool is_modern_shift = base == "SHF" && instruction.has("R") && instruction.has("HI") && operands.size() == 4;
+  if (is_modern_shift || base == "SHR")
+    return fmt::format("({} >> {})", bracketed(is_modern_shift ? 3 : 1), operands[2].integer);
+  const bool is_and =
+      base == "LOP3" ? operands.size() > 4 && operands[4].integer == 0xc0 : base == "LOP" && instruction.has("AND");
+  return is_and ? fmt::format("({} & {})", bracketed(1), integer_text(operands[2].integer)) : "";
+}
+
+std::string Names::atom(Atom atom, int depth) const {
   const char axis = static_cast<char>('x' + atom.index);
   switch (atom.kind) {
     case Atom::Kind::kConstant: {
@@ -69,6 +88,7 @@ std::string Names::atom(Atom atom) const {
     case Atom::Kind::kMerge: return register_name(atom.detail);
     case Atom::Kind::kResult: break;
   }
+  if (std::string words = result_in_words(atom.index, depth); !words.empty()) return words;
   // The register may have been reused since.
   return fmt::format("{}@{:x}", register_name(atom.detail), flow_.instruction(atom.index).offset);
 }
@@ -77,7 +97,7 @@ bool Names::is_nameable(const sass::Polynomial& polynomial) const {
   return !polynomial.has(Atom::Kind::kResult) && !polynomial.has(Atom::Kind::kMerge);
 }
 
-std::string Names::value(const sass::Polynomial& polynomial) const {
+std::string Names::value(const sass::Polynomial& polynomial, int depth) const {
   const sass::Polynomial folded = with_global_indices(polynomial, flow_.code().sm_version);
   std::vector<std::pair<sass::Polynomial::Product, std::int64_t>> terms(folded.terms().begin(), folded.terms().end());
   const auto rank = [this](const auto& term) {
@@ -89,7 +109,7 @@ std::string Names::value(const sass::Polynomial& polynomial) const {
   for (const auto& [product, coefficient] : terms) {
     text += text.empty() ? (coefficient < 0 ? "-" : "") : coefficient < 0 ? " - " : " + ";
     std::string factors = std::abs(coefficient) == 1 && !product.empty() ? "" : integer_text(std::abs(coefficient));
-    for (const Atom factor : product) factors += (factors.empty() ? "" : "*") + atom(factor);
+    for (const Atom factor : product) factors += (factors.empty() ? "" : "*") + atom(factor, depth);
     text += factors;
   }
   return text.empty() ? "0" : text;
@@ -119,8 +139,16 @@ std::string Names::unsigned_source(std::uint32_t instruction, std::size_t at) co
                 .uniform_base = operand.uniform_base,
                 .integer = operand.integer};
   switch (operand.kind) {
-    case OperandKind::kInteger: return integer_text(operand.integer);
-    case OperandKind::kFloat: return real_text(operand.real);
+    case OperandKind::kInteger: {
+      const bool is_pattern = scan::is_one_of(flow_.row(instruction).base, "LOP LOP3 PRMT BFE BFI P2R R2P") &&
+                              (operand.integer > 9 || operand.integer < 0);
+      return is_pattern ? fmt::format("{:#x}", static_cast<std::uint32_t>(operand.integer))
+                        : integer_text(operand.integer);
+    }
+    case OperandKind::kFloat:
+      return flow_.row(instruction).category == sass::Category::kFp64
+                 ? fmt::format("{}", operand.real)
+                 : fmt::format("{}", static_cast<float>(operand.real));
     case OperandKind::kTarget: return fmt::format("{:04x}", operand.integer);
     case OperandKind::kSymbol:
       return operand.part == sass::SymbolPart::kHigh32 ? fmt::format("high(&{})", demangled(operand.name))

@@ -17,12 +17,13 @@ class Names {
   std::string source(std::uint32_t instruction, std::size_t operand) const;
   std::string predicate(const sass::Operand& operand) const;
 
-  std::string value(const sass::Polynomial& polynomial) const;  // "A + 32*i + 16"
-  bool is_nameable(const sass::Polynomial& polynomial) const;   // with no register in it
-  std::string constant(int bank, std::int64_t offset) const;    // empty where it has no name
+  std::string value(const sass::Polynomial& polynomial, int depth = 0) const;  // "A + 32*i + 16"
+  bool is_nameable(const sass::Polynomial& polynomial) const;                  // with no register in it
+  std::string constant(int bank, std::int64_t offset) const;                   // empty where it has no name
 
  private:
-  std::string atom(sass::Atom atom) const;
+  std::string atom(sass::Atom atom, int depth = 0) const;
+  std::string result_in_words(std::uint32_t instruction, int depth) const;
   std::string unsigned_source(std::uint32_t instruction, std::size_t operand) const;
 
   const DeepStudy& deep_;

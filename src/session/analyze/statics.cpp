@@ -5,9 +5,11 @@
 #include <set>
 #include <tuple>
 
+#include "gpu/performance.hpp"
 #include "isa/paste.hpp"
 #include "isa/sass/properties.hpp"
 #include "isa/sass/user_line.hpp"
+#include "measure/timing/unit_cycles.hpp"
 #include "results/make_listing.hpp"
 
 namespace lanewise::session {
@@ -92,8 +94,19 @@ results::Shared<results::Listing> listing_of(const Study& study) {
 
 }  // namespace
 
-std::optional<results::Cost> cost_of(const Study& /*study*/, std::span<const std::uint32_t> /*instructions*/) {
-  return std::nullopt;
+std::optional<results::Cost> cost_of(const Study& study, std::span<const std::uint32_t> instructions) {
+  const gpu::Gpu& card = *study.subject.gpu;
+  results::Cost cost{.units = measure::unit_cycles(*study.code, instructions, card)};
+  if (cost.units.empty()) return std::nullopt;
+  std::tie(cost.bottleneck, cost.cycles) =
+      *std::ranges::max_element(cost.units, {}, [](const auto& unit) { return unit.second; });
+  const results::StaticCounts counts = count(study, instructions);
+  const bool is_double = counts.fp64_flops > counts.fp32_flops;
+  const double flops = static_cast<double>(is_double ? counts.fp64_flops : counts.fp32_flops) * 32;
+  const double peak =
+      2 * card.performance->of(is_double ? gpu::Operation::kFp64Fma : gpu::Operation::kFp32Fma).throughput;
+  if (flops > 0 && peak > 0 && cost.cycles > 0) cost.share_of_peak = flops / (peak * cost.cycles);
+  return cost;
 }
 
 results::Kernel identity_of(const Subject& subject) {

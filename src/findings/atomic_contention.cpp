@@ -73,7 +73,7 @@ std::string evidence_of(const Contention& contention, std::uint64_t updates) {
   if (contention.crowd >= kCrowd)
     return fmt::format("{} lanes of each warp update the same address, and take turns: {} in all.",
                        rounded_text(contention.crowd), counted(updates, "atomic"));
-  return fmt::format("{} queue at few addresses.", counted(updates, "atomic"));
+  return fmt::format("{} go to so few addresses that they queue.", counted(updates, "atomic"));
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "base/wording.hpp"
 #include "findings/rules.hpp"
 #include "isa/sass/properties.hpp"
-#include "isa/sass/registers.hpp"
 
 namespace lanewise::findings {
 namespace {
@@ -41,19 +40,6 @@ SourceLine statement_of(const Observation& seen, std::uint32_t index) {
   return where;
 }
 
-// The instructions that last wrote what this one reads, in the order of the listing.
-Instructions producers(const Observation& seen, std::uint32_t consumer) {
-  const int sm_version = seen.launch.code.sm_version;
-  std::vector<sass::RegisterId> wanted = sass::registers_used(seen.instruction(consumer), sm_version).reads;
-  Instructions found;
-  for (std::uint32_t index = consumer; index-- > 0 && !wanted.empty();) {
-    if (seen.counts(index).enabled_lanes == 0) continue;
-    for (const sass::RegisterId written : sass::registers_used(seen.instruction(index), sm_version).writes)
-      if (std::erase(wanted, written) != 0) found.push_back(index);
-  }
-  return found;
-}
-
 // Its doubles end within it: narrowed, or compared. Many widenings for one result are a sum kept in double on purpose.
 bool keeps_no_double(const Observation& seen, const Instructions& statement) {
   std::uint64_t most_widened = 0, most_finished = 0;
@@ -84,7 +70,9 @@ bool is_promoted(const Observation& seen, const SourceLine& first_line, const In
     computes |= step == Step::kCompute;
     widens |= step == Step::kWiden;
     if (step == Step::kWiden) continue;
-    for (const std::uint32_t producer : producers(seen, index)) {
+    for (const sass::Dataflow::Link& input : seen.dataflow.inputs(index)) {
+      const std::uint32_t producer = input.instruction;
+      if (input.kept || seen.counts(producer).enabled_lanes == 0) continue;
       const sass::Instruction& source = seen.instruction(producer);
       const bool foreign = step_of(source) == Step::kCompute && !std::ranges::binary_search(statement, producer);
       if (foreign || loads_double(source)) return false;

@@ -42,6 +42,27 @@ bool has_call_frames(const Observation& seen) {
              .size() > 1;
 }
 
+// The accesses, and the instructions that serve only to work out their addresses.
+Instructions with_address_arithmetic(const Observation& seen, const Instructions& accesses) {
+  std::vector<bool> gone(seen.dataflow.size());
+  for (const std::uint32_t index : accesses) gone[index] = true;
+  const auto serves_only_addresses = [&](const sass::Dataflow::Link& use) {
+    const sass::Operand* address = sass::find_operand(seen.instruction(use.instruction), sass::OperandKind::kAddress);
+    return seen.counts(use.instruction).executed == 0 ||
+           (gone[use.instruction] && (!address || address->base == use.id));
+  };
+  Instructions all = accesses;
+  for (std::uint32_t index = accesses.back(); index-- > 0;) {
+    const std::span<const sass::Dataflow::Link> uses = seen.dataflow.outputs(index);
+    const sass::Opcode& row = seen.dataflow.row(index);
+    if (row.access != sass::MemoryKind::kNone || row.flow != sass::Flow::kNext || seen.counts(index).executed == 0)
+      continue;
+    gone[index] = !uses.empty() && std::ranges::all_of(uses, serves_only_addresses);
+    if (gone[index]) all.push_back(index);
+  }
+  return all;
+}
+
 std::pair<std::string, std::string> cause_and_fix(const Observation& seen, const Instructions& accesses) {
   if (std::ranges::any_of(accesses, [&](std::uint32_t index) { return is_indexed(seen.instruction(index)); }))
     return {"An array that is indexed at run time lives in local memory",
@@ -71,7 +92,7 @@ Flaws local_memory(const Observation& seen) {
         {.instructions = line,
          .evidence = fmt::format("{}: each thread moves {} of it here.", cause, bytes_text(traffic.bytes / threads)),
          .fix = fix,
-         .remedy = measure::WhatIf{.removed = line},
+         .remedy = measure::WhatIf{.removed = flaws.empty() ? with_address_arithmetic(seen, accesses) : Instructions{}},
          .weight = static_cast<double>(traffic.transactions),
          .mended_together = true});
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/sass/dataflow.hpp"
 #include "isa/sass/idioms.hpp"
 #include "measure/execution.hpp"
 #include "measure/patterns/access_sampler.hpp"
@@ -23,6 +24,7 @@ struct Observation {
   const measure::LaunchFacts& launch;
   const measure::Execution& execution;
   const results::Listing& listing;
+  const sass::Dataflow& dataflow;
   const std::vector<sass::Idiom>& idioms;
   const measure::AccessSamples& samples;
   const measure::Races& races;

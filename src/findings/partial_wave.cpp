@@ -31,15 +31,20 @@ Flaws partial_wave(const Observation& seen) {
          .remedy = remedy}};
   }
   if (filling(static_cast<double>(blocks) / sms) > kWellFilled) return {};
+  const std::uint64_t block_warps = (seen.launch.block.volume() + exec::kWarpSize - 1) / exec::kWarpSize;
+  const bool has_warps_to_spread = blocks > sms || block_warps > seen.launch.gpu.limits.schedulers_per_sm;
   const std::uint64_t most = (blocks + sms - 1) / sms;
-  return {{.evidence = blocks < sms
-                           ? fmt::format("A grid of {} leaves {} of the {} SMs idle.", counted(blocks, "block"),
-                                         sms - blocks, sms)
-                           : fmt::format("The {} blocks spread unevenly: {} of the {} SMs get {}, the rest {}.", blocks,
-                                         blocks % sms, sms, most, most - 1),
-           .fix = fmt::format("Split the work into more, smaller blocks: a multiple of {}, or many times that.", sms),
-           .remedy = remedy,
-           .needed_speedup = blocks < sms ? kSmallGridSpeedup : 0}};
+  return {
+      {.evidence = blocks < sms ? fmt::format("A grid of {} leaves {} of the {} SMs idle.", counted(blocks, "block"),
+                                              sms - blocks, sms)
+                                : fmt::format("The {} blocks spread unevenly: {} of the {} SMs get {}, the rest {}.",
+                                              blocks, blocks % sms, sms, most, most - 1),
+       .fix = has_warps_to_spread
+                  ? fmt::format("Split the work into more, smaller blocks: a multiple of {}, or many times that.", sms)
+                  : "Share the work among more threads, or run other kernels beside this one in streams. Smaller "
+                    "blocks alone would not help: there are too few warps.",
+       .remedy = remedy,
+       .needed_speedup = blocks < sms ? kSmallGridSpeedup : 0}};
 }
 
 }  // namespace lanewise::findings

@@ -31,6 +31,15 @@ std::string_view fix_for(const sass::Idiom& idiom) {
   }
 }
 
+// The multiply that replaces the division is then free.
+bool fuses_into_add(const Observation& seen, const sass::Idiom& idiom) {
+  const std::span<const sass::Dataflow::Link> uses = seen.dataflow.outputs(idiom.result);
+  return !uses.empty() && std::ranges::all_of(uses, [&](const sass::Dataflow::Link& use) {
+    return seen.dataflow.row(use.instruction).arithmetic == sass::Arithmetic::kAdd ||
+           seen.counts(use.instruction).executed == 0;
+  });
+}
+
 }  // namespace
 
 Flaws slow_division(const Observation& seen) {
@@ -49,7 +58,7 @@ Flaws slow_division(const Observation& seen) {
     for (const std::uint32_t anchor : line) {
       const sass::Idiom& idiom = *divisions[anchor];
       operations += seen.counts(anchor).executed;
-      remedy.cheap.push_back(idiom.result);
+      (fuses_into_add(seen, idiom) ? remedy.removed : remedy.cheap).push_back(idiom.result);
       for (const Instructions* part : {&idiom.instructions, &idiom.subroutine})
         std::ranges::remove_copy(*part, std::back_inserter(remedy.removed), idiom.result);
     }

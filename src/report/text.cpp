@@ -94,12 +94,19 @@ std::string gpu_comparison(const Style& style, const Report& report) {
   bool all_validated = true;
   for (std::size_t card = 0; card < cards.size(); ++card) {
     rows.front().push_back(printable(cards[card]->provenance.gpu));
+    const auto cell_of = [&](const std::string& kernel) -> std::string& {
+      const auto [place, is_new] = places.try_emplace(kernel, rows.size());
+      if (is_new) rows.emplace_back(cards.size() + 1).front() = short_name(kernel);
+      return rows[place->second][card + 1];
+    };
+    for (const results::Kernel& kernel : cards[card]->kernels)
+      if (kernel.cost && !kernel.launch)
+        cell_of(kernel.name) =
+            fmt::format("{} cycles a warp ({})", count_text(kernel.cost->cycles), kernel.cost->bottleneck);
     for (const LaunchGroup& group : group_by_kernel(all_launches(*cards[card]))) {
       const Launch& launch = *group.slowest;
-      const auto [place, is_new] = places.try_emplace(launch.kernel, rows.size());
-      if (is_new) rows.emplace_back(cards.size() + 1).front() = short_name(launch.kernel);
       all_validated &= !launch.timing || launch.timing->validated;
-      rows[place->second][card + 1] =
+      cell_of(launch.kernel) =
           !launch.timing ? "failed"
                          : fmt::format("{}{} ({}, occupancy {:.0f}%)", duration_text(group.nanoseconds),
                                        launch.timing->validated ? "" : "*", name_of(launch.timing->bottleneck.bound),
@@ -110,7 +117,7 @@ std::string gpu_comparison(const Style& style, const Report& report) {
   if (!all_validated) text += "  * From published figures; not validated on the card.\n";
   for (const Report& other : report.other_gpus)
     if (!other.incomplete.empty()) text += wrapped("  ", printable(other.provenance.gpu + ": " + other.incomplete));
-  return fmt::format("{}\n{}", style.paint(Tone::kBold, "Predicted time and bound on each card"), text);
+  return fmt::format("{}\n{}", style.paint(Tone::kBold, "Predicted cost and bound on each card"), text);
 }
 
 std::string footer(const Style& style, const Report& report) {

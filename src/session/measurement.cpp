@@ -19,10 +19,12 @@ struct KernelRecord {
   explicit KernelRecord(const measure::LaunchFacts& launch)
       : listing(results::make_listing(launch.kernel.name, launch.code)),
         work(work_of(launch.code)),
-        idioms(sass::find_idioms(launch.code)) {}
+        dataflow(launch.code),
+        idioms(sass::find_idioms(launch.code, dataflow)) {}
 
   results::Shared<results::Listing> listing;
   std::vector<InstructionWork> work;
+  sass::Dataflow dataflow;
   std::vector<sass::Idiom> idioms;
   std::optional<results::Launch> last_clean_launch;
 };
@@ -124,10 +126,10 @@ results::Launch Measurement::finish(const measure::Execution& execution) {
   const measure::AccessSamples& samples = state_->sampler.samples();
   launch.breakdown = std::make_shared<const results::Breakdown>(
       breakdown_of(std::move(figures), *kernel.listing, prediction.instruction_stalls, samples));
-  launch.findings = findings::find_all({facts, execution, *kernel.listing, kernel.idioms, samples, races},
-                                       {launch.nanoseconds(), [&](const measure::WhatIf& change) {
-                                          return state_->time_model.nanoseconds_if(execution, change);
-                                        }});
+  launch.findings = findings::find_all(
+      {facts, execution, *kernel.listing, kernel.dataflow, kernel.idioms, samples, races},
+      {launch.nanoseconds(),
+       [&](const measure::WhatIf& change) { return state_->time_model.nanoseconds_if(execution, change); }});
   launch.suppressed = take_suppressed(launch.findings, *kernel.listing);
   if (clean) kernel.last_clean_launch = launch;
   return launch;

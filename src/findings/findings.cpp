@@ -92,7 +92,7 @@ void add_speed_findings(std::string_view rule, Flaws flaws, const Observation& s
 
 }  // namespace
 
-std::vector<Finding> find_all(const Observation& seen, const Stopwatch& stopwatch) {
+std::vector<Finding> find_all(const Observation& seen, const std::optional<Stopwatch>& stopwatch) {
   std::vector<Finding> findings;
   std::set<exec::FaultKind> fault_kinds;
   for (const exec::Fault& fault : seen.execution.faults) fault_kinds.insert(fault.kind);
@@ -101,15 +101,10 @@ std::vector<Finding> find_all(const Observation& seen, const Stopwatch& stopwatc
       findings.push_back(finding_of(rule_for(kind), std::move(flaw), seen.listing));
   for (Flaw& flaw : shared_race(seen)) findings.push_back(finding_of("shared-race", std::move(flaw), seen.listing));
 
-  if (ran_to_its_end(seen.execution))
-    for (const auto& [rule, check] : kSpeedRules) add_speed_findings(rule, check(seen), seen, stopwatch, findings);
+  if (stopwatch)
+    for (const auto& [rule, check] : kSpeedRules) add_speed_findings(rule, check(seen), seen, *stopwatch, findings);
   results::rank(findings);
   return findings;
-}
-
-bool ran_to_its_end(const measure::Execution& execution) {
-  return std::ranges::all_of(execution.faults,
-                             [](const exec::Fault& fault) { return fault.kind == exec::FaultKind::kOutOfBounds; });
 }
 
 }  // namespace lanewise::findings

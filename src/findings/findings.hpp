@@ -13,10 +13,7 @@ struct Stopwatch {
   std::function<double(const measure::WhatIf&)> nanoseconds_if;
 };
 
-// What every rule finds, with its gain, ranked.
-std::vector<results::Finding> find_all(const Observation& seen, const Stopwatch& stopwatch);
-
-// False where a fault ended the launch, whose speed then means nothing.
-bool ran_to_its_end(const measure::Execution& execution);
+// What every rule finds, with its gain, ranked. A launch that has no predicted time gets only its errors.
+std::vector<results::Finding> find_all(const Observation& seen, const std::optional<Stopwatch>& stopwatch);
 
 }  // namespace lanewise::findings

@@ -83,7 +83,7 @@ Advice for_stride(const Observation& seen, const Request& request, std::uint64_t
                               return name == "DADD" || name == "DMUL" || name == "DFMA";
                             })
                             .empty();
-  return {structs + ". The accesses together use every byte, so the caches serve the repeats",
+  return {structs + "; together the accesses use every byte",
           fmt::format("Index the array as {}, one to a thread, or keep each field in a separate array.",
                       doubles ? "double2" : "float4")};
 }

@@ -12,12 +12,13 @@ using results::Figures;
 using results::Launch;
 
 std::string time_line(const results::Timing& timing) {
-  std::vector<std::string> busiest;
-  for (const measure::UnitLoad& unit : timing.units)
-    if (busiest.size() < 3 && unit.share >= 0.1) busiest.push_back(unit.words + ' ' + percent_text(unit.share));
-  return fmt::format("{} predicted{}{}{}", duration_text(timing.nanoseconds),
-                     timing.validated ? "" : ", not validated on this card",
-                     busiest.empty() ? "" : "; of peak: ", joined(busiest, ", "));
+  std::string text = duration_text(timing.nanoseconds) + " predicted";
+  if (!timing.validated) text += ", not validated on this card";
+  // The sentence above has named the busiest unit.
+  constexpr double kBusy = 0.5;
+  if (timing.units.size() > 1 && timing.units[1].share >= kBusy)
+    text += fmt::format("; {} is at {} too", timing.units[1].words, percent_text(timing.units[1].share));
+  return text;
 }
 
 std::string work_line(const Figures& totals) {

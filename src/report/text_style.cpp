@@ -40,7 +40,6 @@ std::string finding_text(const Style& style, const results::Finding& finding, co
   if (finding.severity == results::Severity::kNote) {
     const std::string lead = fmt::format("  {} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
     std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
-    if (shown_width(lead) + gist.size() > kPageWidth) gist = gist.substr(0, gist.find(": "));
     if (gist.ends_with('.')) gist.remove_suffix(1);
     return fmt::format("{}{}.{}\n", lead, printable(gist), finding.speedup ? " It costs no time." : "");
   }

@@ -1,5 +1,6 @@
 #include "session/measurement.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "findings/findings.hpp"
@@ -43,6 +44,11 @@ results::Resources resources_of(const measure::LaunchFacts& launch) {
           .waves = wave == 0 ? 0 : launch.grid.volume() / wave};
 }
 
+bool ran_to_its_end(const measure::Execution& execution) {
+  return std::ranges::all_of(execution.faults,
+                             [](const exec::Fault& fault) { return fault.kind == exec::FaultKind::kOutOfBounds; });
+}
+
 // Then it has the same findings, and the time model need not run again for their gains.
 bool repeats(const results::Launch& earlier, const results::Launch& launch,
              const std::vector<results::Figures>& instructions) {
@@ -72,6 +78,7 @@ struct Measurement::State {
   measure::AccessSampler sampler;
   std::optional<measure::RaceChecker> race_checker;
   std::vector<std::string> notes;
+  bool watched = false;
 };
 
 Measurement::Measurement(const measure::LaunchFacts& launch, const Options& options, MeasurementHistory& history)
@@ -88,6 +95,7 @@ Measurement::Measurement(const measure::LaunchFacts& launch, const Options& opti
 Measurement::~Measurement() = default;
 
 std::vector<exec::Observer*> Measurement::observers() {
+  state_->watched = true;
   std::vector<exec::Observer*> all{&state_->time_model, &state_->sampler};
   if (state_->race_checker) all.push_back(&*state_->race_checker);
   return all;
@@ -105,7 +113,9 @@ results::Launch Measurement::finish(const measure::Execution& execution) {
   for (const measure::Metric& metric : counted_metrics(facts, execution)) launch.metrics.set(metric.name, metric.value);
 
   measure::Prediction prediction;
-  if (findings::ran_to_its_end(execution)) {
+  if (!state_->watched) {
+    launch.notes.emplace_back("The launch is reported only for its errors, and has no predicted time.");
+  } else if (ran_to_its_end(execution)) {
     prediction = state_->time_model.predict(execution);
     for (const measure::PredictedMetric& metric : prediction.metrics) launch.metrics.set(metric.name, metric.value);
     launch.timing = std::move(prediction.timing);
@@ -126,10 +136,11 @@ results::Launch Measurement::finish(const measure::Execution& execution) {
   const measure::AccessSamples& samples = state_->sampler.samples();
   launch.breakdown = std::make_shared<const results::Breakdown>(
       breakdown_of(std::move(figures), *kernel.listing, prediction.instruction_stalls, samples));
-  launch.findings = findings::find_all(
-      {facts, execution, *kernel.listing, kernel.dataflow, kernel.idioms, samples, races},
-      {launch.nanoseconds(),
-       [&](const measure::WhatIf& change) { return state_->time_model.nanoseconds_if(execution, change); }});
+  const findings::Stopwatch stopwatch{launch.nanoseconds(),
+                                      [&](const measure::WhatIf& change) { return nanoseconds_if(execution, change); }};
+  launch.findings =
+      findings::find_all({facts, execution, *kernel.listing, kernel.dataflow, kernel.idioms, samples, races},
+                         launch.timing ? std::optional(stopwatch) : std::nullopt);
   launch.suppressed = take_suppressed(launch.findings, *kernel.listing);
   if (clean) kernel.last_clean_launch = launch;
   return launch;

@@ -20,3 +20,4 @@ lanewise_fuzzer(listing USES lanewise_session RUNS 4000 SEEDS ../listings/*sm[0-
 lanewise_fuzzer(npy USES lanewise_load RUNS 20000 SEEDS seeds/*.npy)
 lanewise_fuzzer(amd USES lanewise_isa RUNS 4000 SEEDS ../listings/*.isa ../listings/*.s ../listings/*r600* ../amd/*.isa)
 lanewise_fuzzer(binary USES lanewise_load RUNS 10000 SEEDS seeds/*.cubin seeds/*.fatbin)
+lanewise_fuzzer(report USES lanewise_report RUNS 4000 SEEDS ../results/version1.json)

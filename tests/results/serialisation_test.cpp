@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "report/write.hpp"
 #include "results/json.hpp"
 #include "results/samples.hpp"
@@ -41,6 +42,14 @@ TEST(Json, StoresASharedListingOnce) {
 TEST(Json, PassesOverUnknownKeysAndDefaultsMissingOnes) {
   const Report read = read_json(R"({"format_version": 1, "later": [], "launches": [{"kernel": "k"}]})", "saved.json");
   EXPECT_EQ(read.launches.at(0)->grid, Dim3{});
+}
+
+TEST(Json, ReadsAReportOfTheFirstRelease) {
+  const Report read = read_json(read_file("tests/results/version1.json"), "version1.json");
+  const Launch& launch = *read.launches.at(0);
+  EXPECT_EQ(launch.totals.global_sectors, 16);
+  EXPECT_EQ(launch.findings.at(0).rule, "uncoalesced-access");
+  EXPECT_THAT(launch.listing->source_text(launch.listing->line_of(0)), HasSubstr("__global__ void k"));
 }
 
 TEST(Json, NamesWhatItCannotRead) {

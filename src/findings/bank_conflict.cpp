@@ -15,6 +15,7 @@ using measure::Request;
 using measure::Shape;
 
 constexpr exec::Space kShared = exec::Space::kShared;
+constexpr std::uint64_t kShortestRow = 8;  // in elements
 constexpr std::uint32_t kBanks = 32, kBankBytes = 4, kPassBytes = kBanks * kBankBytes;
 
 // Whether no lanes would meet in a bank with `padding` bytes after every `pitch`.
@@ -46,9 +47,10 @@ std::string cure(const measure::SampledRequests& sampled) {
     const Pattern own = pattern_of(other);
     return own.shape != Shape::kStrided || own.stride == pattern.stride;
   });
-  if (const auto padding = steady && pitch >= kPassBytes / 4 ? smallest_padding(request, pitch) : std::nullopt)
-    return fmt::format("Pad each row of {} bytes by {}: for {}-byte elements, [{}] becomes [{}].", pitch, *padding,
-                       request.bytes, pitch / request.bytes, (pitch + *padding) / request.bytes);
+  if (const auto padding =
+          steady && pitch >= kShortestRow * request.bytes ? smallest_padding(request, pitch) : std::nullopt)
+    return fmt::format("Pad by {} bytes after every {}: as a row of {}-byte elements, [{}] becomes [{}].", *padding,
+                       pitch, request.bytes, pitch / request.bytes, (pitch + *padding) / request.bytes);
   if (pattern.shape == Shape::kScattered)
     return "Lanes meet in a bank by chance, which no padding cures. Order the indices, or give each lane its own "
            "column.";

@@ -83,6 +83,7 @@ void add_speed_findings(std::string_view rule, Flaws flaws, const Observation& s
     // The author cannot change a library's kernel, and hears only of what it costs.
     const bool foreign = sass::is_library_file(place_of(flaws[index], seen.listing).file);
     if (foreign && flaws[index].instructions.empty()) continue;  // it chose its own launch, too
+    if (saved[index] < flaws[index].needed_nanoseconds) continue;
     if (speedup < std::max(flaws[index].needed_speedup, foreign ? kLibrarySpeedup : 0)) continue;
     Finding& finding = findings.emplace_back(finding_of(rule, std::move(flaws[index]), seen.listing));
     finding.severity = speedup < kNoticeableSpeedup ? Severity::kNote : Severity::kWarning;

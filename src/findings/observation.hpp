@@ -56,6 +56,7 @@ struct Flaw {
   std::optional<measure::WhatIf> remedy;  // none for an error
   double weight = 1;                      // its cost, against the rule's other flaws
   double needed_speedup = 0;              // with a smaller gain it is no flaw at all
+  double needed_nanoseconds = 0;          // nor with less time saved
   bool mended_together = false;           // one change mends all of the rule's flaws
 };
 

@@ -9,8 +9,8 @@ namespace lanewise::findings {
 namespace {
 
 constexpr double kWellFilled = 0.75;
-// A small launch is a flaw only where it takes time.
-constexpr double kSmallGridSpeedup = 1.25;
+// A small launch is a flaw only where it loses more time than a launch itself takes.
+constexpr double kSmallGridSpeedup = 1.25, kSmallGridNanoseconds = 2500;
 
 double filling(double rounds) { return rounds / std::ceil(rounds); }
 
@@ -44,7 +44,8 @@ Flaws partial_wave(const Observation& seen) {
                   : "Share the work among more threads, or run other kernels beside this one in streams. Smaller "
                     "blocks alone would not help: there are too few warps.",
        .remedy = remedy,
-       .needed_speedup = blocks < sms ? kSmallGridSpeedup : 0}};
+       .needed_speedup = blocks < sms ? kSmallGridSpeedup : 0,
+       .needed_nanoseconds = blocks < sms ? kSmallGridNanoseconds : 0}};
 }
 
 }  // namespace lanewise::findings

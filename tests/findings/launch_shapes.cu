@@ -26,6 +26,7 @@ __global__ void too_much_shared(float* x, int steps) {  // expect: invalid-launc
 }
 
 __global__ void tiny_helper(float* x, int steps) { SETTLE; }
+__global__ void one_increment(float* x) { x[2 * threadIdx.x] += 1; }
 __global__ void whole_waves(float* x, int steps) { SETTLE; }
 __global__ void many_waves(float* x, int steps) { SETTLE; }
 
@@ -41,5 +42,6 @@ int main() {
   tiny_helper<<<1, 32>>>(x, 4);
   whole_waves<<<132 * 8, 256>>>(x, 4);
   many_waves<<<132 * 8 * 6 + 1, 256>>>(x, 4);
+  one_increment<<<1, 32>>>(x);
   return cudaDeviceSynchronize();
 }

@@ -11,7 +11,7 @@ function rooflineChart(launches, chosen, onChoose) {
   }).slice(0, 1000).concat([chosen]);
   const ridge = roof.peak_flops_per_second / roof.peak_dram_bytes_per_second;
   const decades = (values) => [Math.floor(Math.log10(Math.min(...values) / 1.5)), Math.ceil(Math.log10(Math.max(...values) * 1.5))];
-  const [left, right] = decades([ridge, ...shown.map((launch) => launch.timing.roofline.flops_per_dram_byte)]);
+  const [left, right] = decades([ridge / 10, ridge, ...shown.map((launch) => launch.timing.roofline.flops_per_dram_byte)]);
   const leftRoof = roof.peak_dram_bytes_per_second * 10 ** left;
   const [low, high] = decades([roof.peak_flops_per_second, leftRoof, ...shown.map((launch) => launch.timing.roofline.flops_per_second)]);
   const x = (value) => 48 + (340 * (Math.log10(value) - left)) / (right - left);
@@ -69,7 +69,7 @@ function memoryChart({ totals, timing: { traffic } }) {
 }
 
 function shareBars(rows) {
-  return html("div", { style: "--columns: 3fr 2fr 40px" }, rows.map(([name, share]) => html(
+  return html("div", { style: "--columns: 1fr 80px 40px" }, rows.map(([name, share]) => html(
     "div", { class: "row" }, cell(name),
     html("div", { class: "bar" }, html("div", { style: `width: ${100 * Math.min(1, share)}%` })), numberCell(percent(share)))));
 }

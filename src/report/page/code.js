@@ -1,13 +1,13 @@
-const CODE_ROWS = 18;
+const CODE_ROWS = 14;
 
 const costOf = (figures) => figures?.warp_cycles ?? figures?.instructions ?? 0;
 const heat = (cost, most) => (cost ? `background: rgb(var(--heat) / ${(0.55 * cost) / most})` : "");
 
 function wasteOf(figures = {}) {
-  const [actual, ideal, noun] = figures.global_sectors
-    ? [figures.global_sectors, figures.global_ideal_sectors, "sectors"]
-    : [figures.shared_wavefronts, figures.shared_ideal_wavefronts, "passes"];
-  return actual > 1.05 * ideal ? `${Number((actual / ideal).toPrecision(2))}× ${noun}` : "";
+  const sectors = figures.global_sectors / figures.global_ideal_sectors || 0;
+  const passes = figures.shared_wavefronts / figures.shared_ideal_wavefronts || 0;
+  const worst = Math.max(sectors, passes);
+  return worst > 1.05 ? `${Number(worst.toPrecision(2))}× ${worst === sectors ? "sectors" : "passes"}` : "";
 }
 
 // The lines of each file from the first that has code to the last, with a little around them.
@@ -47,10 +47,11 @@ function codeView(listing, breakdown, totals) {
   const hottestLine = lines.reduce((most, row) => Math.max(most, costOf(row.figures)), 0);
   const hottestInstruction = instructions.reduce((most, _, index) => Math.max(most, costOf(figuresOf(index))), 0);
   const isOn = (instruction, row) => row?.line && instruction.line === row.line && (instruction.source ?? 0) === row.source;
+  const withoutPadding = 1 + instructions.findLastIndex((own) => own.text !== "NOP");
   let chosenRow, chosenIndex;
 
   const picture = html("section", { class: "card access", hidden: "" });
-  const source = longList("36px 1fr 82px 40px", [numberCell("Line"), cell("Source"), cell(""), numberCell("Cost")], CODE_ROWS, lines.length, (index) => {
+  const source = longList("30px 1fr 90px 36px", [numberCell("Line"), cell("Source"), cell(""), numberCell("Cost")], CODE_ROWS, lines.length, (index) => {
     const row = lines[index];
     const stalls = Object.entries(row.stall_cycles ?? {}).sort((a, b) => b[1] - a[1]).slice(0, 3);
     return html(
@@ -58,7 +59,7 @@ function codeView(listing, breakdown, totals) {
       numberCell(row.line ?? "", "faint"), cell(row.text), numberCell(wasteOf(row.figures), "error"),
       html("span", { class: "number", title: stalls.map(([name, cycles]) => `${name} ${percent(cycles / costOf(row.figures))}`).join(", ") }, share(row.figures)));
   });
-  const machine = longList("40px 1fr 82px 52px 40px", [cell("Offset"), cell(listing.arch), cell(""), numberCell("Runs"), numberCell("Cost")], CODE_ROWS, instructions.length, (index) => {
+  const machine = longList("46px 1fr 90px 52px 36px", [cell("Offset"), cell(listing.arch), cell(""), numberCell("Runs"), numberCell("Cost")], CODE_ROWS, withoutPadding, (index) => {
     const own = instructions[index], figures = figuresOf(index);
     const marked = index === chosenIndex || isOn(own, chosenRow);
     return html(
@@ -82,7 +83,7 @@ function codeView(listing, breakdown, totals) {
   }
 
   const element = html("div", {},
-    html("div", { class: "columns" },
+    html("div", { class: "columns listing" },
       lines.length > 0 && html("section", { class: "card code source" }, source.element),
       html("section", { class: "card code machine" }, machine.element)),
     picture);

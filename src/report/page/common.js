@@ -56,14 +56,10 @@ function longList(columns, heading, rowsInView, length, makeRow) {
 function findingView(finding, onChoose) {
   const place = finding.line ? `${baseName(finding.file)}:${finding.line}` : "";
   const gain = finding.severity === "note" ? "costs no time" : `${finding.speedup?.toFixed(2)}× faster if mended`;
-  return html(
-    "div",
-    { class: `finding ${finding.severity} ${onChoose ? "clickable" : ""}`, ...(onChoose && { click: onChoose }) },
-    finding.speedup && html("span", { class: "good" }, gain),
-    html("b", {}, `${finding.rule} ${place}`),
-    html("p", {}, finding.evidence),
-    finding.fix && html("p", {}, html("b", {}, "Fix: "), finding.fix),
-  );
+  const heading = [finding.speedup && html("span", { class: "good" }, gain), html("b", {}, `${finding.rule} ${place}`)];
+  const body = [html("p", {}, finding.evidence), finding.fix && html("p", {}, html("b", {}, "Fix: "), finding.fix)];
+  const attributes = { class: `finding ${finding.severity} ${onChoose ? "clickable" : ""}`, ...(onChoose && { click: onChoose }) };
+  return finding.severity === "note" ? html("details", attributes, html("summary", {}, heading), body) : html("div", attributes, heading, body);
 }
 
 const remarks = (texts, style) => texts.filter(Boolean).map((text) => html("p", { class: style }, text));

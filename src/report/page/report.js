@@ -71,7 +71,7 @@ function tilesOf({ timing, totals, intensity, resources, analysed }) {
     totals?.global_sectors && [count(totals.global_sectors), `sectors, ideally ${count(totals.global_ideal_sectors)}`],
     intensity && [count(intensity.cgma), "FLOPs per global access"],
     resources.registers && [resources.registers, "registers"],
-    resources.occupancy_percent && [percent(resources.occupancy_percent / 100), `occupancy, limited by ${resources.limiter}`],
+    resources.occupancy_percent && [percent(resources.occupancy_percent / 100), resources.occupancy_percent < 100 ? `occupancy, limited by ${resources.limiter}` : "occupancy"],
     analysed && [count(analysed.static.instructions), "instructions in the code"],
     analysed && [`${analysed.static.global_loads} + ${analysed.static.global_stores}`, "global loads + stores in it"],
     analysed?.cost && [count(analysed.cost.cycles), `cycles a warp, bound by ${analysed.cost.bottleneck}`],
@@ -96,7 +96,7 @@ function choose(entry) {
   const code = listing && codeView(listing, data.breakdowns?.[entry.breakdown], entry.totals);
   const show = (finding) => () => {
     code.chooseInstruction(finding.instructions[0] ?? 0);
-    code.element.scrollIntoView({ block: "nearest" });
+    if (finding.severity !== "note") code.element.scrollIntoView({ block: "nearest" });
   };
   detail.replaceChildren();
   fill(detail, {}, [
@@ -112,7 +112,7 @@ function choose(entry) {
     entry.metrics && html("details", { class: "card", style: "--columns: 1fr 160px" }, html("summary", {}, "Nsight Compute metrics"),
       Object.entries(entry.metrics).map(([name, value]) => html("div", { class: "row code" }, cell(name), numberCell(value.toLocaleString("en"))))),
   ]);
-  if (listing?.instructions.length) code.chooseInstruction(findings[0]?.instructions[0] ?? code.firstAccess ?? 0);
+  if (listing?.instructions.length) code.chooseInstruction(findings.find((own) => own.instructions.length)?.instructions[0] ?? code.firstAccess ?? 0);
 }
 
 const { provenance, inputs, notes, incomplete } = data.report;

@@ -1,1 +1,5 @@
 lanewise_layer(calibrate USES lanewise_load)
+file(GLOB headers CONFIGURE_DEPENDS benchmarks/*.cuh)
+file(GLOB programs CONFIGURE_DEPENDS benchmarks/*.cu)
+lanewise_embed(lanewise_calibrate benchmark_headers ${headers})
+lanewise_embed(lanewise_calibrate benchmark_programs ${programs})

@@ -29,8 +29,8 @@ Performance read_performance(const Sheet& sheet) {
   READ(sm.barrier_latency, 0, 10000);
   READ(sm.taken_branch_latency, 0, 1000);
   READ(sm.branch_cycles, 0, 1000);
-  READ(sm.divergence_latency, 0, 10000);
-  READ(sm.divergence_cycles, 0, 1000);
+  READ(sm.indirect_jump_latency, 0, 10000);
+  READ(sm.indirect_jump_cycles, 0, 1000);
   READ(sm.fence_latency, 0, 100000);
   READ(sm.instruction_cache_bytes, 128, 16777216);
   READ(sm.fetch_cycles, 0, 1000);
@@ -47,6 +47,8 @@ Performance read_performance(const Sheet& sheet) {
   READ(l2.requests, 0.01, 10000);
   READ(l2.read_sectors, 0.01, 10000);
   READ(l2.write_packets, 0.01, 10000);
+  READ(l2.partial_write_packets, 0.01, 10000);
+  READ(l2.local_write_packets, 0.01, 10000);
   READ(l2.atomic_sectors, 0.01, 10000);
   READ(l2.fetching_atomic_sectors, 0.01, 10000);
   READ(l2.hot_slice_cycles, 0.01, 10000);
@@ -65,6 +67,7 @@ Performance read_performance(const Sheet& sheet) {
   READ(dram.queue_latency, 1, 10000);
   READ(dram.mixed_queue_latency, 1, 10000);
   READ(launch.nanoseconds, 0, 1e6);
+  READ(launch.profiler_nanoseconds, 0, 1e6);
   READ(launch.block_cycles, 0, 10000);
   READ(launch.warp_cycles, 0, 1000);
   READ(launch.block_latency, 0, 100000);

@@ -69,9 +69,4 @@ void BlockLog::add_atomic(const exec::Access& access) {
     if (sectors[bin] != 0) atomics_.push_back({bin, sectors[bin]});
 }
 
-std::vector<Touch> BlockLog::take_touches() {
-  for (Touch& touch : touches_) touch.level = static_cast<std::uint8_t>(level_);
-  return std::move(touches_);
-}
-
 }  // namespace lanewise::measure

@@ -17,7 +17,6 @@ struct Touch {
   std::uint32_t words;   // that a store writes
   std::uint8_t sectors;
   exec::AccessKind kind;
-  std::uint8_t level;  // it stands for 2^level like it
 };
 
 // What one block asks of the lines that are sampled, and where its atomics go. Every block keeps one, so a request
@@ -46,7 +45,8 @@ class BlockLog {
       add_atomic(access);
   }
 
-  std::vector<Touch> take_touches();
+  int level() const { return level_; }  // one line in 2^level is sampled
+  const std::vector<Touch>& touches() const { return touches_; }
   const std::vector<AtomicUse>& atomics() const { return atomics_; }
 
  private:

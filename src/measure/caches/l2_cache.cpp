@@ -10,7 +10,7 @@ namespace lanewise::measure {
 namespace {
 
 // A warp has about this many requests under way at once, so requests this close to a fetch wait for it too.
-constexpr std::uint32_t kMomentsInFlight = 4;
+constexpr std::uint32_t kMomentsInFlight = 1;
 
 struct WrittenSectors {
   unsigned any = 0, whole = 0;
@@ -47,7 +47,9 @@ L2Cache::L2Cache(const gpu::Gpu& gpu, int level, std::uint64_t most_lines) : lev
   sets_.resize(std::size_t{partitions_} * sets_per_partition_);
 }
 
-std::uint32_t L2Cache::home_of(std::uint64_t line) const { return std::uint64_t{scrambled(line)} * partitions_ >> 32; }
+std::uint32_t L2Cache::home_of(std::uint64_t line) const {
+  return std::uint64_t{scrambled(line / kLinesPerPartition)} * partitions_ >> 32;
+}
 
 // Brings the line to the front of its set.
 L2Cache::Set& L2Cache::use(std::uint32_t partition, std::uint64_t line, L2Outcome& outcome) {
@@ -117,7 +119,9 @@ L2Outcome L2Cache::read(const Request& request) {
 
 L2Outcome L2Cache::write(const Request& request, std::uint32_t words) {
   L2Outcome outcome;
-  Set& set = use(home_of(request.line), request.line, outcome);
+  const std::uint32_t home = home_of(request.line), near = request.side % partitions_;
+  if (near != home) use(near, request.line, outcome).front().valid |= written_sectors(words).whole;
+  Set& set = use(home, request.line, outcome);
   Line& line = set.front();
   const bool was_clean = line.written == 0;
   line.written |= words;
@@ -129,7 +133,8 @@ L2Outcome L2Cache::write(const Request& request, std::uint32_t words) {
 L2Outcome L2Cache::update(const Request& request) {
   L2Outcome outcome;
   fetch(use(home_of(request.line), request.line, outcome).front(), request, outcome);
-  outcome.add(write(request, words_of(request.sectors)), 1);
+  outcome.add(write({request.line, request.moment, home_of(request.line), request.sectors}, words_of(request.sectors)),
+              1);
   return outcome;
 }
 

@@ -39,9 +39,10 @@ BlockLog L2Traffic::start_block(std::uint64_t index) const {
           static_cast<std::uint32_t>(std::max(kTouchesPerWave / places_, kFewestTouchesPerBlock))};
 }
 
-void L2Traffic::finish_block(BlockLog& log) {
+void L2Traffic::finish_block(const BlockLog& log) {
   const std::uint32_t side = scrambled(blocks_finished_) >> 16;
-  for (const Touch& touch : log.take_touches()) wave_.emplace_back(touch, side);
+  wave_level_ = std::max(wave_level_, log.level());
+  for (const Touch& touch : log.touches()) wave_.emplace_back(touch, side);
   if (!log.atomics().empty()) totals_.atomic_sectors.resize(BlockLog::kAtomicBins);
   for (const BlockLog::AtomicUse& use : log.atomics()) totals_.atomic_sectors[use.bin] += use.sectors;
   if (++blocks_finished_ % places_ == 0 && blocks_finished_ < launch_.grid.volume()) replay_wave(false);
@@ -52,6 +53,9 @@ void L2Traffic::replay_wave(bool is_last) {
     const bool is_only = is_last && &contents_ == &own_;
     contents_.l2.emplace(launch_.gpu, level_, is_only ? wave_.size() : std::numeric_limits<std::uint64_t>::max());
   }
+  // Every block must be seen through the same lines, or those that share data would each pay for it.
+  std::erase_if(wave_,
+                [&](const auto& entry) { return std::uint64_t{spread(entry.first.line)} << wave_level_ >> 32 != 0; });
   // A counting sort by moment, which is coarser where moments outnumber touches.
   std::uint32_t last = 0;
   for (const auto& [touch, side] : wave_) last = std::max(last, touch.moment);
@@ -75,7 +79,7 @@ void L2Traffic::replay(const Touch& touch, std::uint32_t side) {
                             : touch.kind == exec::AccessKind::kStore ? l2.write(request, touch.words)
                                                                      : l2.update(request);
   totals_.is_sampled[touch.instruction] = true;
-  totals_.by_instruction[touch.instruction].add(outcome, static_cast<double>(std::uint64_t{1} << touch.level));
+  totals_.by_instruction[touch.instruction].add(outcome, static_cast<double>(std::uint64_t{1} << wave_level_));
 }
 
 L2Totals L2Traffic::finish() {

@@ -31,7 +31,7 @@ class L2Traffic {
   L2Traffic(const LaunchFacts& launch, KeptCaches* kept);
 
   BlockLog start_block(std::uint64_t index) const;
-  void finish_block(BlockLog& log);  // in block order
+  void finish_block(const BlockLog& log);  // in block order
   L2Totals finish();
 
  private:
@@ -42,7 +42,7 @@ class L2Traffic {
   KeptCaches own_;
   KeptCaches& contents_;
   std::uint64_t places_;  // blocks in a wave
-  int level_;
+  int level_, wave_level_ = 0;
   std::uint64_t blocks_finished_ = 0;
   std::vector<std::pair<Touch, std::uint32_t>> wave_;  // with each one's side of the chip
   L2Totals totals_;

@@ -6,6 +6,9 @@ namespace lanewise::measure {
 
 inline constexpr std::uint32_t kBytesPerSector = 32, kSectorsPerLine = 4, kBytesPerLine = 128;
 
+// So many lines in a row have their home in the same partition of L2.
+inline constexpr std::uint64_t kLinesPerPartition = 32;
+
 // Of a line's four-bit sector mask.
 constexpr std::uint32_t sectors_in(unsigned mask) { return (0x4332'3221'3221'2110ULL >> (4 * mask)) & 15; }
 

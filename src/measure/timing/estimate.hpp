@@ -12,7 +12,7 @@ struct Estimate {
   double busiest_sm_scale = 1;  // the busiest SM's work, in multiples of what was simulated
 
   double nanoseconds(const gpu::Gpu& gpu) const {
-    return gpu.performance->launch.nanoseconds + cycles / clock_hz * 1e9;
+    return gpu.performance->launch_nanoseconds() + cycles / clock_hz * 1e9;
   }
 };
 

@@ -22,13 +22,15 @@ void InstructionFetch::demand(std::uint32_t index, double now) {
   const bool is_refill = lines_[index].demanded;
   const double interval = kPerLine * (is_refill || !cold_ ? card_.sm.fetch_cycles : card_.sm.cold_fetch_cycles);
   const double latency = is_refill ? interval : miss_latency(card_, cold_);
-  // The launch has already asked for the first instructions.
-  double arrival = fills_ == 0 ? now - interval : now + latency - interval;
-  const std::size_t end = std::min<std::size_t>(index + 1 + latency / std::max(interval, 1.0), lines_.size());
-  for (std::size_t next = index; next < end; ++next) {
+  // The launch has already asked for the start of the kernel.
+  const bool is_first = fills_ == 0;
+  const std::size_t ahead = is_first ? capacity_ / 2 : static_cast<std::size_t>(latency / std::max(interval, 1.0));
+  double arrival = (is_first ? now : now + latency) - interval;
+  for (std::size_t next = index; next < std::min(index + 1 + ahead, lines_.size()); ++next) {
     Line& line = lines_[next];
-    if (line.fill == 0 || fills_ - line.fill > capacity_) line = {arrival + interval, ++fills_, line.demanded};
-    arrival = std::max(arrival, line.arrival);
+    arrival += interval;
+    if (line.fill == 0 || fills_ - line.fill > capacity_) line = {arrival, ++fills_, line.demanded};
+    line.arrival = std::min(line.arrival, arrival);
   }
   lines_[index].demanded = true;
 }

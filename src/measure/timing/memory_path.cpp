@@ -8,6 +8,7 @@ namespace {
 
 // Lines further apart than this share no DRAM page.
 constexpr std::int64_t kLinesPerPage = 8;
+
 constexpr double kOneIn32Bits = 0x1p-32;
 
 // Takes `sectors` from what is owed, if any is.
@@ -52,7 +53,7 @@ MemoryPath::Reply MemoryPath::request(const Event& event, std::span<const Traced
   Owed& owed = owed_[event.instruction];
   owed.asked += sectors;
   owed.missed += sectors * rates.missed;
-  owed.pending += sectors * (demand.is_unsampled ? 1 : rates.pending);
+  owed.pending += sectors * rates.pending;
   owed.far += sectors * rates.far;
   // Lines that this request pushes out of L2, and the sectors that must be read to complete them.
   const double written_back = rates.dram_writes + (rates.missed == 0 ? rates.dram_reads : 0);
@@ -63,15 +64,18 @@ MemoryPath::Reply MemoryPath::request(const Event& event, std::span<const Traced
     const Line line{traced.number + base, sectors_in(traced.sectors), event.instruction, scattered};
     if (written_back > 0) {
       const double work = line.sectors * dram_.work_of(written_back, evicted_lines, scattered && lines.size() > 1);
-      dram_room_ = std::max(dram_room_, dram_.write(now, scrambled(++draws_), work));
+      dram_room_ = std::max(dram_room_, dram_.write(now, work));
     }
     const bool is_whole = line.sectors == kSectorsPerLine && event.bytes >= sectors * kBytesPerSector * 3 / 4;
-    done = std::max(done, event.kind == Event::kLoad ? load(event, line, traced.sectors, now)
-                                                     : write_l2(event, line, is_whole, now));
+    if (event.kind == Event::kLoad) {
+      done = std::max(done, load(event, line, traced.sectors, now));
+    } else if (event.kind != Event::kStore || !joins_waiting_store(line.number, traced.sectors, now)) {
+      done = std::max(done, write_l2(event, line, is_whole, now));
+    }
     if (event.kind == Event::kStore && !work_.steps[event.instruction].skips_l1) {
       L1Cache::Line& held = l1_.use(line.number);
       totals_.l1_hits += sectors_in(held.sectors & traced.sectors);
-      if (event.is_local || event.bytes >= sectors * kBytesPerSector) held.sectors |= traced.sectors;
+      if (event.bytes >= sectors * kBytesPerSector) held.sectors |= traced.sectors;
     }
   }
   if (event.kind == Event::kLoad) return {done, read_port_.free - card_.l2.latency};
@@ -96,6 +100,14 @@ double MemoryPath::load(const Event& event, const Line& line, unsigned mask, dou
   return done;
 }
 
+// Notes the store where it cannot.
+bool MemoryPath::joins_waiting_store(std::uint64_t line, unsigned sectors, double now) {
+  for (const WaitingStore& waiting : waiting_stores_)
+    if (waiting.line == line && waiting.leaves > now && (sectors & ~waiting.sectors) == 0) return true;
+  waiting_stores_[stores_++ % waiting_stores_.size()] = {line, sectors, std::max(write_port_.free, l2_writes_.free)};
+  return false;
+}
+
 double MemoryPath::read_l2(const Line& line, double now) {
   const auto& l2 = card_.l2;
   totals_.l1_miss_shares[line.instruction] += line.sectors;
@@ -114,8 +126,11 @@ double MemoryPath::write_l2(const Event& event, const Line& line, bool is_whole,
       is_store ? !is_whole : event.bytes > 2 * sizeof(double) * event.lines * passes || line.sectors > 1;
   const double packets = passes * (line.sectors + (has_header ? 1 : 0));
   totals_.l2_write_sectors += passes * line.sectors;
+  const double packet_rate = event.is_local          ? l2.local_write_packets
+                             : is_store && !is_whole ? l2.partial_write_packets
+                                                     : l2.write_packets;
   now = write_port_.serve(now, packets / l2.sm_write_packets);
-  now = l2_writes_.serve(now, work_.sms_alike * packets / l2.write_packets);
+  now = l2_writes_.serve(now, work_.sms_alike * packets / packet_rate);
   if (is_store) return now + l2.latency - card_.sm.l1_latency;
 
   const double rate = event.kind == Event::kAtomic ? l2.fetching_atomic_sectors : l2.atomic_sectors;
@@ -131,19 +146,28 @@ double MemoryPath::find_in_l2(const Line& line, double now) {
   const L2Outcome& rates = work_.demands[line.instruction].per_sector;
   Owed& owed = owed_[line.instruction];
   const bool missed = settles(owed.missed, line.sectors);
+  // What passes between the partitions shares a link with stores. Half of all that DRAM gives does.
+  const auto cross = [&](double sectors) {
+    return card_.l2.partitions > 1 ? l2_writes_.serve(now, work_.sms_alike * 2 * sectors / card_.l2.write_packets)
+                                   : now;
+  };
+  if (work_.demands[line.instruction].is_unsampled)
+    owed.pending += line.sectors * std::min(line.sectors * kBytesPerSector / dram.fetch_bytes, 1.0);
   if (!missed && !settles(owed.pending, line.sectors))
-    return now + card_.l2.latency + (settles(owed.far, line.sectors) ? card_.l2.far_latency : 0);
+    return card_.l2.latency + (settles(owed.far, line.sectors) ? cross(line.sectors) + card_.l2.far_latency : now);
+  const double crossed = missed ? cross(line.sectors / 2.0) : now;
 
-  const std::uint32_t hash = scrambled(line.number), draw = scrambled(hash);
-  double latency = dram.latency + (card_.l2.partitions > 1 && (hash & 1) != 0 ? card_.l2.far_latency : 0);
-  if (const double chance = draw * kOneIn32Bits; chance < dram.refresh_share)
+  const std::uint32_t draw = scrambled(~(line.number / kLinesPerPage));
+  const bool is_far = card_.l2.partitions > 1 && scrambled(line.number / kLinesPerPartition) % 2 != 0;
+  double latency = dram.latency + (is_far ? card_.l2.far_latency : 0);
+  if (const double chance = draw * kOneIn32Bits; missed && chance < dram.refresh_share)
     latency += dram.refresh_latency * chance / dram.refresh_share;
   const double read_lines = rates.dram_lines * rates.dram_reads / std::max(rates.dram_reads + rates.dram_writes, 1e-9);
   const double work =
       missed ? line.sectors / rates.missed * dram_.work_of(rates.dram_reads, read_lines, line.scattered) : 0;
   if (first_access_done_ < 0) first_access_done_ = work_.starts_cold ? now + dram.first_access_latency : 0;
   now = std::max(now, first_access_done_);
-  return now + dram_.read(now, hash, work) + latency;
+  return std::max(crossed, now + dram_.read(now, work, scrambled(draw) * kOneIn32Bits)) + latency;
 }
 
 PathTotals MemoryPath::totals() {

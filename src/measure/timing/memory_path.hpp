@@ -57,8 +57,15 @@ class MemoryPath {
     bool scattered;
   };
 
+  struct WaitingStore {
+    std::uint64_t line = 0;
+    unsigned sectors = 0;
+    double leaves = 0;
+  };
+
   std::span<const TracedLine> made_ideal(std::span<const TracedLine> lines, const Demand& demand);
   double load(const Event& event, const Line& line, unsigned mask, double now);
+  bool joins_waiting_store(std::uint64_t line, unsigned sectors, double now);
   double read_l2(const Line& line, double now);
   double write_l2(const Event& event, const Line& line, bool is_whole, double now);
   double find_in_l2(const Line& line, double now);
@@ -70,7 +77,8 @@ class MemoryPath {
   Server read_port_, write_port_, l2_reads_, l2_writes_, atomics_;
   double dram_room_ = 0;
   double first_access_done_ = -1;
-  std::uint64_t draws_ = 0;
+  std::uint64_t draws_ = 0, stores_ = 0;
+  std::array<WaitingStore, 16> waiting_stores_;
   std::vector<Owed> owed_;
   std::vector<TracedLine> ideal_lines_;
   PathTotals totals_;

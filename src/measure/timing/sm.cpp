@@ -28,6 +28,7 @@ class Simulation {
         constants_(card_, work.starts_cold),
         schedulers_(gpu.limits.schedulers_per_sm),
         places_(std::min<std::size_t>(work.blocks_per_sm, work.blocks.size())),
+
         shares_due_(work.steps.size()) {
     result_.stalls.resize(work.steps.size());
     result_.issued.resize(work.steps.size());
@@ -39,8 +40,7 @@ class Simulation {
 
   SmRun run() {
     while (result_.is_complete) {
-      Scheduler* first = schedulers_.data();
-      for (Scheduler& scheduler : schedulers_) first = scheduler.next < first->next ? &scheduler : first;
+      Scheduler* const first = first_to_issue();
       if (next_block_time_ <= first->next) {
         if (next_block_ == nullptr) break;
         start_block(*next_block_, next_block_time_);
@@ -53,10 +53,20 @@ class Simulation {
   }
 
  private:
+  Scheduler* first_to_issue() {
+    constexpr std::uint64_t kPlaceBits = 7;
+    std::uint64_t best = ~std::uint64_t{0}, place = 0;
+    for (const Scheduler& scheduler : schedulers_)
+      best = std::min(best, (std::bit_cast<std::uint64_t>(scheduler.next) & ~kPlaceBits) | place++);
+    return &schedulers_[best & kPlaceBits];
+  }
+
   void plan_next_block() {
     next_block_ = nullptr;
     next_block_time_ = kNever;
+
     if (blocks_started_ == work_.blocks.size()) return;
+
     for (Block& place : places_)
       if (place.warps_left == 0 && (next_block_ == nullptr || place.vacant < next_block_->vacant)) next_block_ = &place;
     if (next_block_ != nullptr)
@@ -69,11 +79,12 @@ class Simulation {
     block.trace = &trace;
     block.line_base = std::uint64_t{ordinal >= work_.distinct_blocks ? ordinal : 0} << 44;
     block.started = block.vacant = now;
+
     block.gates.clear();
     for (const std::uint32_t signals : trace.gate_signals) block.gates.push_back({signals});
     block.warps.assign(trace.warps.size(), {});
     block.warps_left = trace.warps.size();
-    if (blocks_resident_++ == 0) active_since_ = now;
+    if (blocks_resident_++ == 0) active_since_ = std::max(active_since_, now);
     // One dispatcher feeds every SM. It may catch up on a turn that this SM missed.
     const double interval = card_.launch.block_cycles * work_.sms_alike;
     dispatcher_free_ = std::max(dispatcher_free_, now - kTurnsToCatchUp * interval) + interval;
@@ -86,12 +97,14 @@ class Simulation {
       warp.events_end = warp.event + warp.trace->events.size();
       warp.run = ~std::uint32_t{0};
       warp.issued = warp.unstalled = warp.ready = now + card_.launch.warp_cycles * static_cast<double>(index);
-      warp.scheduler = (block.place * trace.warps.size() + index) % schedulers_.size();
+      warp.scheduler = std::min_element(schedulers_.begin(), schedulers_.end(),
+                                        [](const auto& a, const auto& b) { return a.warps.size() < b.warps.size(); }) -
+                       schedulers_.begin();
       schedulers_[warp.scheduler].warps.push_back(&warp);
       advance(warp);
     }
     for (Scheduler& scheduler : schedulers_) scheduler.choose();
-    if (blocks_started_ == work_.blocks.size() && ordinal >= 2 * places_.size())
+    if (blocks_started_ == work_.blocks.size() && ordinal >= 2 * work_.blocks_per_sm)
       last_start_ = {now, static_cast<double>(issued_)};
     plan_next_block();
   }
@@ -101,13 +114,16 @@ class Simulation {
     Scheduler& scheduler = schedulers_[warp.scheduler];
     std::erase(scheduler.warps, &warp);
     if (scheduler.chosen == &warp) scheduler.chosen = nullptr;
-    const double end = std::max(warp.ready, warp.stores_done);
-    result_.warp_cycles += warp.ready - block.started;
+    const double end = std::max(warp.ready, warp.stores_sent);
+    result_.warp_cycles += end - block.started;
+
     block.vacant = std::max(block.vacant, end);
     result_.end.cycles = std::max(result_.end.cycles, std::max(warp.ready, warp.stores_done - card_.l2.latency / 2));
     if (warp.trace->is_cut_short) result_.is_complete = false;
-    if (--block.warps_left != 0) return;
-    if (--blocks_resident_ == 0) result_.active_cycles += warp.ready - active_since_;
+    if (--block.warps_left == 0 && --blocks_resident_ == 0) {
+      result_.active_cycles += std::max(block.vacant - active_since_, 0.0);
+      active_since_ = std::max(active_since_, block.vacant);
+    }
     plan_next_block();
   }
 
@@ -117,9 +133,9 @@ class Simulation {
     if (++warp.run == warp.trace->runs.size()) return false;
     const Run& run = warp.trace->runs[warp.run];
     const bool is_timed = work_.steps[run.first].share == 1;
-    if (run.changes_lanes && is_timed) {
-      const double start = use_shared_unit(Unit::kBranch, warp.issued, card_.sm.divergence_cycles);
-      warp.hold(std::max(start, warp.ready) + card_.sm.divergence_latency, Stall::kBranchResolving);
+    if (run.follows_indirect_jump && is_timed) {
+      const double start = use_shared_unit(Unit::kAddress, warp.issued, card_.sm.indirect_jump_cycles);
+      warp.hold(std::max(start, warp.ready) + card_.sm.indirect_jump_latency, Stall::kBranchResolving);
     } else if (run.first != warp.instruction && is_timed) {
       warp.hold(warp.ready + card_.sm.taken_branch_latency, Stall::kBranchResolving);
     }
@@ -240,6 +256,7 @@ class Simulation {
     double& unit_free = shared_free_[index_of(step.unit)];
     unit_free = std::max(unit_free, reply.l1_stuck);
     if (event.kind == Event::kStore || event.kind == Event::kReduction) {
+      warp.stores_sent = std::max(warp.stores_sent, service.start);
       warp.stores_done = std::max(warp.stores_done, done);
     } else {
       service.done = done;
@@ -284,7 +301,8 @@ class Simulation {
     const double now = now_ = scheduler.next;
     count_stalls(scheduler, warp, step, now);
     scheduler.free = now + step.issue;
-    result_.issue_cycles += step.issue;
+    scheduler.read_registers(warp, step, now);
+    result_.issue_cycles += scheduler.free - now;
     warp.issued = now;
     warp.unstalled = warp.ready = now + step.stall;
 
@@ -351,6 +369,7 @@ class Simulation {
   std::vector<Scheduler> schedulers_;
   std::array<double, kUnits.size()> shared_free_{};
   std::vector<Block> places_;
+
   std::vector<float> shares_due_;
   unsigned counted_barriers_ = 0;  // those that a DEPBAR waits on
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <vector>
 
@@ -59,7 +60,7 @@ struct Warp {
   std::uint32_t awaited_gate = kNoGate;
   std::array<double, 8> barriers{};  // when each clears
   std::array<Stall, 8> barrier_causes{};
-  double copies_done = 0, stores_done = 0, products_done = 0;
+  double copies_done = 0, stores_sent = 0, stores_done = 0, products_done = 0;
   History counted, product_groups;
 
   bool has_event() const { return event != events_end && event->run == run && event->instruction == instruction; }
@@ -89,21 +90,41 @@ struct Scheduler {
 
   double next = kNever;  // when `chosen` issues
   Warp* chosen = nullptr;
+  const Warp* last = nullptr;
   double free = 0;
+  std::array<double, 2> banks_free{};
   std::array<double, kUnits.size()> accepts{};  // when each unit can take another instruction
   std::vector<Warp*> warps;                     // oldest first
   std::array<Queue, kUnits.size()> queues;
 
   double earliest(const Warp& warp) const { return std::max(warp.ready, accepts[static_cast<std::size_t>(warp.unit)]); }
 
+  // This is the simulation's hottest loop. Times order as their bits do, so it needs no branch.
   void choose() {
-    next = chosen != nullptr ? earliest(*chosen) : kNever;
-    for (auto warp = warps.begin(); next > free && warp != warps.end(); ++warp) {
-      const double time = earliest(**warp);
-      chosen = time < next ? *warp : chosen;
-      next = std::min(time, next);
+    next = free;
+    if (chosen != nullptr && earliest(*chosen) <= free) return;
+    constexpr std::uint64_t kPlaceBits = 0xff;
+    const auto bits = [](double time) { return std::bit_cast<std::uint64_t>(time); };
+    std::uint64_t best = bits(kNever);
+    for (std::size_t place = 0; place < warps.size(); ++place) {
+      const Warp& warp = *warps[place];
+      const std::uint64_t time =
+          std::max({bits(warp.ready), bits(accepts[static_cast<std::size_t>(warp.unit)]), bits(free)});
+      best = std::min(best, (time & ~kPlaceBits) | (place & kPlaceBits));
     }
-    next = std::max(next, free);
+    chosen = best == bits(kNever) ? nullptr : warps[best & kPlaceBits];
+    next = chosen == nullptr ? kNever : std::max(earliest(*chosen), free);
+  }
+
+  // Holds the scheduler while the register banks are further behind than its operand buffers can hide.
+  void read_registers(const Warp& warp, const Step& step, double now) {
+    constexpr double kBuffered = 2;
+    for (std::size_t bank = 0; bank < banks_free.size(); ++bank) {
+      banks_free[bank] =
+          std::max(banks_free[bank], now) + step.bank_reads[bank] - (&warp == last ? step.bank_reuses[bank] : 0);
+      free = std::max(free, banks_free[bank] - kBuffered);
+    }
+    last = &warp;
   }
 
   // Notes that an instruction just given to `unit` starts there at `start`.

@@ -6,7 +6,9 @@
 #include "gpu/performance.hpp"
 #include "isa/sass/opcodes.hpp"
 #include "isa/sass/properties.hpp"
+
 #include "measure/timing/control_codes.hpp"
+#include "measure/timing/register_banks.hpp"
 
 namespace lanewise::measure {
 namespace {
@@ -33,7 +35,7 @@ class StepMaker {
       if (constant->index != 0) step_.constant = constant->index << 16 | static_cast<std::uint16_t>(constant->integer);
     }
     if (const auto& control = instruction_.control) {
-      step_.stall = std::max<float>(control->stall, step_.issue);
+      step_.stall = std::max<float>(control->stall, step_.issue) + (is("BSYNC") ? card_.sm.taken_branch_latency : 0);
       step_.wait_mask = control->wait_mask;
       step_.write_barrier = control->write_barrier;
       step_.read_barrier = control->read_barrier;
@@ -72,7 +74,8 @@ class StepMaker {
   void use_multiplier() {
     const bool own_pipe = card_.of(Operation::kIntMul).throughput < card_.of(Operation::kFp32Fma).throughput;
     if (opcode_.category == sass::Category::kFp32 || is("XMAD")) return use(Unit::kFma, Operation::kFp32Fma);
-    use(own_pipe ? Unit::kIntMul : Unit::kFma, has("WIDE HI") ? Operation::kIntMulWide : Operation::kIntMul);
+    use(own_pipe ? Unit::kIntMul : Unit::kFma,
+        has("WIDE HI") && !is("VIADD") ? Operation::kIntMulWide : Operation::kIntMul);
   }
 
   void use_transcendental_unit() {
@@ -98,6 +101,7 @@ class StepMaker {
     const bool is_shuffle = opcode_.category == sass::Category::kWarp;
     share(Unit::kLoadStore, is_shuffle ? cycles_of(Operation::kShuffle) / gpu_.limits.schedulers_per_sm : 1,
           card_.sm.shared_latency);
+
     if (opcode_.space != sass::MemorySpace::kShared && !is_shuffle) step_.waited_for_as = Stall::kLongScoreboard;
     step_.skips_l1 = has("BYPASS CG CV") || (has("STRONG") && has("GPU SYS"));
     // From Kepler to Maxwell, L1 holds only local and read-only data.
@@ -111,6 +115,7 @@ class StepMaker {
                                opcode_.flow == sass::Flow::kIndirectBranch;
     step_.redirects = opcode_.has_target() && opcode_.flow != sass::Flow::kMark;
     if (needs_address) return use_address_unit(1);
+
     if (!is("YIELD")) share(Unit::kBranch, card_.sm.branch_cycles, card_.sm.constant_latency);
   }
 
@@ -118,7 +123,7 @@ class StepMaker {
     switch (opcode_.pipe) {
       case Pipe::kAlu:
         // VIADD exists to take additions off the ALU.
-        return is("VIADD") ? use(Unit::kFma, Operation::kFp32Fma) : use(Unit::kAlu, Operation::kIntLogic);
+        return is("VIADD") ? use_multiplier() : use(Unit::kAlu, Operation::kIntLogic);
       case Pipe::kFma: return use_multiplier();
       case Pipe::kFp16: return use(Unit::kFp16, Operation::kFp16Fma, 2 * kLanes);
       case Pipe::kFp64: return use(Unit::kFp64, Operation::kFp64Fma);
@@ -186,6 +191,7 @@ std::vector<Step> steps_of(const sass::Code& code, const gpu::Gpu& gpu) {
   steps.reserve(code.instructions.size());
   for (const sass::Instruction& instruction : code.instructions) steps.push_back(step_of(instruction, gpu));
   if (!code.instructions.empty() && !code.instructions.front().control) derive_control_codes(code, steps);
+  if (gpu.sm_version >= 70) count_bank_reads(code, steps);
   return steps;
 }
 

@@ -69,10 +69,11 @@ inline constexpr std::uint32_t kNoConstant = ~std::uint32_t{0};
 
 // What the time model needs to know of one instruction.
 struct Step {
-  float busy = 0;                        // cycles for which it holds its unit; memory requests bring their own
-  float latency = 0;                     // until its write barrier clears, likewise
-  float issue = 1;                       // cycles for which it holds its scheduler
-  float stall = 1;                       // before its warp may issue again
+  float busy = 0;     // cycles for which it holds its unit; memory requests bring their own
+  float latency = 0;  // until its write barrier clears, likewise
+  float issue = 1;    // cycles for which it holds its scheduler
+  float stall = 1;    // before its warp may issue again
+
   float share = 1;                       // of its executions that are timed; less than one only in a WhatIf
   std::uint32_t constant = kNoConstant;  // the bank and offset of an operand in constant memory
   Unit unit = Unit::kNone;
@@ -80,6 +81,8 @@ struct Step {
   Stall waited_for_as = Stall::kShortScoreboard;
   std::uint8_t wait_mask = 0, write_barrier = kNoBarrier, read_barrier = kNoBarrier;
   std::uint8_t awaited_barrier = kNoBarrier, groups_left = 0;  // of kAwaitGroups
+  // Registers that it reads from each bank, and how many of them are at hand if its warp issued last.
+  std::array<std::uint8_t, 2> bank_reads{}, bank_reuses{};
   std::uint8_t constant_bank = 0;
   bool redirects = false;  // its warp goes on only once the unit has dealt with it
   bool skips_l1 = false;

@@ -156,7 +156,7 @@ Prediction summarise(const LaunchFacts& launch, const Execution& execution, cons
   Prediction prediction;
   Timing& timing = prediction.timing;
   timing.nanoseconds = std::round(estimate.nanoseconds(gpu));
-  timing.launch_nanoseconds = gpu.performance->launch.nanoseconds;
+  timing.launch_nanoseconds = gpu.performance->launch_nanoseconds();
   timing.cycles = std::round(timing.nanoseconds * estimate.clock_hz / 1e9);
   timing.validated = gpu.validated;
   timing.waves = ratio(blocks, 1.0 * gpu.sm_count * launch.occupancy.blocks_per_sm);
@@ -170,7 +170,11 @@ Prediction summarise(const LaunchFacts& launch, const Execution& execution, cons
   const double mean_sm_scale = ratio(stalls[0], sm.end.instructions * gpu.sm_count);
   timing.units = loads_of(launch, estimate, timing, mean_sm_scale);
   timing.bottleneck = bottleneck_of(timing, {blocks, gpu.sm_count, ratio(estimate.busiest_sm_scale, mean_sm_scale)});
-  prediction.metrics = metrics_of(timing, stalls, std::min(sm.active_cycles * mean_sm_scale, estimate.cycles));
+  // An SM with fewer blocks than the busiest finishes no sooner where latency sets the pace, and in proportion where
+  // throughput does. This takes the middle.
+  const double in_use = std::min(blocks / gpu.sm_count, 1.0) * estimate.busiest_sm_scale;
+  const double active_cycles = std::min(sm.active_cycles * (in_use + mean_sm_scale) / 2, estimate.cycles);
+  prediction.metrics = metrics_of(timing, stalls, active_cycles);
   return prediction;
 }
 

@@ -10,12 +10,17 @@ std::uint64_t bytes_of(const WarpTrace& warp) {
   return warp.runs.size() * sizeof(Run) + warp.events.size() * sizeof(Event) + warp.lines.size() * sizeof(TracedLine);
 }
 
+bool jumps_indirectly(const sass::Instruction& instruction) {
+  const std::string_view mnemonic = instruction.mnemonic;
+  return (mnemonic == "BRX" || mnemonic == "CALL") && instruction.operands.front().kind == sass::OperandKind::kRegister;
+}
+
 std::uint16_t saturated(std::uint64_t value) { return std::min<std::uint64_t>(value, 0xffff); }
 
 }  // namespace
 
 TraceRecorder::TraceRecorder(const sass::Code& code, std::uint32_t warps, std::uint64_t most_bytes)
-    : code_(code), most_bytes_per_warp_(most_bytes / warps), lanes_(warps) {
+    : code_(code), most_bytes_per_warp_(most_bytes / warps), jumping_lanes_(warps) {
   trace_.warps.resize(warps);
 }
 
@@ -36,8 +41,9 @@ void TraceRecorder::running(std::uint32_t warp, std::uint32_t first, std::uint32
   WarpTrace& trace = trace_.warps[warp];
   trace.is_cut_short = bytes_of(trace) > most_bytes_per_warp_;
   if (trace.is_cut_short) return;
-  trace.runs.push_back({first, count, lanes_[warp] != 0 && lanes_[warp] != lanes});
-  lanes_[warp] = lanes;
+  exec::LaneMask& jumping = jumping_lanes_[warp];
+  trace.runs.push_back({first, count, (jumping & lanes) != 0});
+  jumping = jumps_indirectly(code_.instructions[first + count - 1]) ? jumping | lanes : jumping & ~lanes;
 }
 
 void TraceRecorder::accessed(const exec::Access& access) {

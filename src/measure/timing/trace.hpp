@@ -12,8 +12,8 @@ namespace lanewise::measure {
 // Consecutive instructions, run by the same lanes.
 struct Run {
   std::uint32_t first;
-  std::uint32_t count : 31;
-  std::uint32_t changes_lanes : 1;  // the warp has split, switched paths or come together
+  std::uint32_t count : 30;
+  std::uint32_t follows_indirect_jump : 1;
 };
 
 // What one execution of an instruction did that its text does not tell.
@@ -81,7 +81,7 @@ class TraceRecorder {
 
   const sass::Code& code_;
   std::uint64_t most_bytes_per_warp_;
-  std::vector<exec::LaneMask> lanes_;  // of each warp's last run
+  std::vector<exec::LaneMask> jumping_lanes_;  // of each warp: those that have yet to land from an indirect jump
   std::map<std::uint32_t, Phases> mbarriers_;
   BlockTrace trace_;
 };

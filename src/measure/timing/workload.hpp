@@ -26,6 +26,7 @@ struct Workload {
   std::vector<const BlockTrace*> blocks;
   std::size_t distinct_blocks = 0;  // those after them repeat a trace, as if on other data
   std::uint32_t blocks_per_sm = 0;
+
   double sms_alike = 1;         // the chip's work, in multiples of this SM's
   double hot_atomic_share = 0;  // cycles of the most contended L2 slice for each pass of an atomic, anywhere
   std::uint64_t most_instructions = 0;

@@ -25,7 +25,12 @@ Performance read_performance(const Sheet& sheet) {
   READ(sm.constant_miss_latency, 1, 10000);
   READ(sm.address_unit_cycles, 0, 1000);
   READ(sm.address_replay_latency, 0, 1000);
-  READ(sm.memory_issue_cycles, 0, 1000);
+  READ(sm.special_issue_cycles, 0.5, 100);
+  READ(sm.fp64_issue_cycles, 0.5, 100);
+  READ(sm.wide_multiply_issue_cycles, 0.5, 100);
+  READ(sm.load_issue_cycles, 0.5, 100);
+  READ(sm.wide_load_issue_cycles, 0.5, 100);
+  READ(sm.memory_interval, 0, 1000);
   READ(sm.barrier_latency, 0, 10000);
   READ(sm.taken_branch_latency, 0, 1000);
   READ(sm.branch_cycles, 0, 1000);
@@ -39,6 +44,7 @@ Performance read_performance(const Sheet& sheet) {
   READ(sm.wgmma_latency, 0, 10000);
   READ(sm.tensor_clock_share, 0.1, 1);
   READ(l2.partitions, 1, 2);
+  READ(l2.merging_groups, 0, 256);
   READ(l2.latency, 1, 100000);
   READ(l2.far_latency, 0, 100000);
   READ(l2.sm_requests, 0.01, 100);

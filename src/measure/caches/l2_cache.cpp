@@ -31,6 +31,7 @@ void L2Outcome::add(const L2Outcome& other, double weight) {
   missed += other.missed * weight;
   pending += other.pending * weight;
   far += other.far * weight;
+  merged += other.merged * weight;
   dram_reads += other.dram_reads * weight;
   dram_writes += other.dram_writes * weight;
   dram_lines += other.dram_lines * weight;

@@ -13,6 +13,7 @@ struct L2Outcome {
   double missed = 0;   // asked for, and fetched from DRAM
   double pending = 0;  // found while the fetch for another request was still under way
   double far = 0;      // found only in the other partition
+  double merged = 0;   // with a neighbouring SM's request, on the way to L2
   double dram_reads = 0;
   double dram_writes = 0;
   double dram_lines = 0;  // lines that those reads and writes belong to

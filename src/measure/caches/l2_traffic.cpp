@@ -4,12 +4,15 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
+
+#include "gpu/performance.hpp"
 
 namespace lanewise::measure {
 namespace {
 
 constexpr int kKeptLevel = 4, kHighestLevel = 7;
-constexpr std::uint64_t kFewestSets = 32;
+constexpr std::uint64_t kFewestSets = 32, kRecentReads = 4096;
 constexpr std::uint64_t kTouchesPerWave = 1 << 16, kFewestTouchesPerBlock = 512;
 // Enough to part one launch's fetches from the next one's requests.
 constexpr std::uint32_t kMomentsBetweenWaves = 64;
@@ -40,9 +43,9 @@ BlockLog L2Traffic::start_block(std::uint64_t index) const {
 }
 
 void L2Traffic::finish_block(const BlockLog& log) {
-  const std::uint32_t side = scrambled(blocks_finished_) >> 16;
+  const std::uint32_t block = scrambled(blocks_finished_);
   wave_level_ = std::max(wave_level_, log.level());
-  for (const Touch& touch : log.touches()) wave_.emplace_back(touch, side);
+  for (const Touch& touch : log.touches()) wave_.emplace_back(touch, block);
   if (!log.atomics().empty()) totals_.atomic_sectors.resize(BlockLog::kAtomicBins);
   for (const BlockLog::AtomicUse& use : log.atomics()) totals_.atomic_sectors[use.bin] += use.sectors;
   if (++blocks_finished_ % places_ == 0 && blocks_finished_ < launch_.grid.volume()) replay_wave(false);
@@ -58,10 +61,10 @@ void L2Traffic::replay_wave(bool is_last) {
                 [&](const auto& entry) { return std::uint64_t{spread(entry.first.line)} << wave_level_ >> 32 != 0; });
   // A counting sort by moment, which is coarser where moments outnumber touches.
   std::uint32_t last = 0;
-  for (const auto& [touch, side] : wave_) last = std::max(last, touch.moment);
+  for (const auto& [touch, block] : wave_) last = std::max(last, touch.moment);
   const int shift = std::bit_width(last / (wave_.size() + 1));
   std::vector<std::uint32_t> starts((last >> shift) + 2), order(wave_.size());
-  for (const auto& [touch, side] : wave_) ++starts[(touch.moment >> shift) + 1];
+  for (const auto& [touch, block] : wave_) ++starts[(touch.moment >> shift) + 1];
   for (std::size_t slot = 1; slot < starts.size(); ++slot) starts[slot] += starts[slot - 1];
   for (std::uint32_t index = 0; index < wave_.size(); ++index)
     order[starts[wave_[index].first.moment >> shift]++] = index;
@@ -72,12 +75,23 @@ void L2Traffic::replay_wave(bool is_last) {
   wave_.clear();
 }
 
-void L2Traffic::replay(const Touch& touch, std::uint32_t side) {
+// Neighbouring SMs that ask for one line at one time share a request. Only the first wave runs so closely in step.
+bool L2Traffic::merges(const Touch& touch, std::uint32_t block) {
+  const auto groups = static_cast<std::uint32_t>(launch_.gpu.performance->l2.merging_groups);
+  if (groups == 0 || blocks_finished_ > places_) return false;
+  recent_reads_.resize(std::min<std::size_t>(wave_.size(), kRecentReads));
+  const std::uint32_t read = scrambled((touch.line << 8) + (std::uint64_t{touch.moment} << 40) + block % groups);
+  const auto earlier = std::exchange(recent_reads_[read % recent_reads_.size()], {read, block});
+  return earlier.first == read && earlier.second != block;
+}
+
+void L2Traffic::replay(const Touch& touch, std::uint32_t block) {
   L2Cache& l2 = *contents_.l2;
-  const L2Cache::Request request{touch.line, contents_.moment + touch.moment, side, touch.sectors};
-  const L2Outcome outcome = touch.kind == exec::AccessKind::kLoad    ? l2.read(request)
-                            : touch.kind == exec::AccessKind::kStore ? l2.write(request, touch.words)
-                                                                     : l2.update(request);
+  const L2Cache::Request request{touch.line, contents_.moment + touch.moment, block, touch.sectors};
+  L2Outcome outcome = touch.kind == exec::AccessKind::kLoad    ? l2.read(request)
+                      : touch.kind == exec::AccessKind::kStore ? l2.write(request, touch.words)
+                                                               : l2.update(request);
+  if (touch.kind == exec::AccessKind::kLoad && merges(touch, block)) outcome.merged = sectors_in(touch.sectors);
   totals_.is_sampled[touch.instruction] = true;
   totals_.by_instruction[touch.instruction].add(outcome, static_cast<double>(std::uint64_t{1} << wave_level_));
 }

@@ -36,7 +36,8 @@ class L2Traffic {
 
  private:
   void replay_wave(bool is_last);
-  void replay(const Touch& touch, std::uint32_t side);
+  void replay(const Touch& touch, std::uint32_t block);
+  bool merges(const Touch& touch, std::uint32_t block);
 
   const LaunchFacts& launch_;
   KeptCaches own_;
@@ -44,7 +45,8 @@ class L2Traffic {
   std::uint64_t places_;  // blocks in a wave
   int level_, wave_level_ = 0;
   std::uint64_t blocks_finished_ = 0;
-  std::vector<std::pair<Touch, std::uint32_t>> wave_;  // with each one's side of the chip
+  std::vector<std::pair<Touch, std::uint32_t>> wave_;  // with a hash of each one's block, which places it on the chip
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> recent_reads_;  // a hash of each, and its block
   L2Totals totals_;
 };
 

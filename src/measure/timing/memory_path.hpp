@@ -47,7 +47,7 @@ class MemoryPath {
   };
   // The sectors of each outcome that an instruction's requests have earned and not yet met with.
   struct Owed {
-    double missed = 0, pending = 0, far = 0;
+    double missed = 0, pending = 0, far = 0, merged = 0;
     double asked = 0;  // in all
   };
   struct Line {

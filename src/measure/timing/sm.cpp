@@ -214,7 +214,7 @@ class Simulation {
     double start = std::max(now, own_free);
     if (is_shared_by_schedulers(step.unit)) {
       if (step.unit == Unit::kLoadStore)
-        own_free = start + std::max(card_.sm.memory_issue_cycles, kReturnCyclesPerWavefront * busy);
+        own_free = start + std::max(card_.sm.memory_interval, kReturnCyclesPerWavefront * busy);
       start = std::max(start, use_shared_unit(step.unit, now, busy));
     } else {
       own_free = start + busy;

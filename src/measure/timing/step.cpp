@@ -1,6 +1,7 @@
 #include "measure/timing/step.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/scan.hpp"
 #include "gpu/performance.hpp"
@@ -29,6 +30,7 @@ class StepMaker {
     step_.latency = card_.of(Operation::kFp32Fma).latency;
     choose_unit();
     choose_action();
+    step_.issue *= issue_cycles();
     if (const sass::Operand* constant = sass::find_operand(instruction_, sass::OperandKind::kConstant)) {
       // Bank 0 holds the parameters, which arrive with the launch.
       step_.constant_bank = constant->index;
@@ -145,6 +147,16 @@ class StepMaker {
         return use(Unit::kUniform, Operation::kIntLogic);
       case Pipe::kNone: return;
     }
+  }
+
+  // Some instructions take more than their own turn from those of other warps.
+  double issue_cycles() const {
+    if (step_.unit == Unit::kXu) return card_.sm.special_issue_cycles;
+    if (step_.unit == Unit::kFp64) return card_.sm.fp64_issue_cycles;
+    if (step_.unit == Unit::kIntMul && has("WIDE HI")) return card_.sm.wide_multiply_issue_cycles;
+    if (step_.unit != Unit::kLoadStore || opcode_.access != sass::MemoryKind::kLoad) return 1;
+    const double width = std::clamp((sass::access_bytes(instruction_) - 4.0) / 12, 0.0, 1.0);
+    return std::lerp(card_.sm.load_issue_cycles, card_.sm.wide_load_issue_cycles, width);
   }
 
   void choose_action() {

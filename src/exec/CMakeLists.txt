@@ -6,5 +6,9 @@ lanewise_layer(exec USES lanewise_load PkgConfig::highway TBB::tbb)
 target_compile_definitions(lanewise_exec PRIVATE HWY_BROKEN_EMU128=0
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_compile_options(lanewise_exec PRIVATE -fno-strict-aliasing -Wno-psabi)
+# Generic tuning clears a register's 128 bytes with a string instruction, which is slow to start on every CPU.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(lanewise_exec PRIVATE -mtune=znver2)
+endif()
 # Highway's per-target includes cannot share a translation unit.
 set_target_properties(lanewise_exec PROPERTIES UNITY_BUILD OFF)

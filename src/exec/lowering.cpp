@@ -152,10 +152,16 @@ Predicate Lowering::predicate_target() {
   return written.index == Predicate::kTrue ? kNoPredicate : written;
 }
 
+Predicate Lowering::guard() const { return instruction_.guard ? predicate_of(*instruction_.guard) : kAlways; }
+
 void Lowering::emit(Op op) {
-  op.instruction = index_;
-  if (instruction_.guard) op.guard = predicate_of(*instruction_.guard);
+  op.guard = guard();
   if (op.guard != kAlways) op.flags |= Op::kGuarded;
+  emit_unguarded(op);
+}
+
+void Lowering::emit_unguarded(Op op) {
+  op.instruction = index_;
   if (uniform_) op.flags |= Op::kUniform;
   builder_.program.ops.push_back(op);
 }

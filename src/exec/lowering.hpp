@@ -61,6 +61,8 @@ class Lowering {
 
   // Each operation tests the guard anew, so only the last may write one of the instruction's predicates.
   void emit(Op op);
+  Predicate guard() const;
+  void emit_unguarded(Op op);
   void move(Slot to, Slot from, int words = 1);
   // Emits the operation that decides where the warp goes next. It runs even where its guard is false in every lane.
   void emit_control(Op op);

@@ -37,8 +37,10 @@ struct Totals {
   const exec::Traffic& of(Space space, std::size_t kind) const {
     return traffic[static_cast<std::size_t>(space)][kind];
   }
-  std::uint64_t sum(Space space, std::uint64_t exec::Traffic::*field) const {
-    return of(space, 0).*field + of(space, 1).*field + of(space, 2).*field + of(space, 3).*field;
+  exec::Traffic all(Space space) const {
+    exec::Traffic sum;
+    for (const exec::Traffic& kind : traffic[static_cast<std::size_t>(space)]) exec::add(sum, kind);
+    return sum;
   }
 };
 
@@ -63,20 +65,11 @@ Totals add_up(const sass::Code& code, const Execution& execution) {
     for (std::size_t space = 0; space < counts.traffic.size() && !by_copy_engine; ++space)
       exec::add(totals.traffic[space][static_cast<std::size_t>(counts.traffic[space].kind)], counts.traffic[space]);
 
-    // ncu charges a sector and a wavefront for a cp.async past L1 in which no lane takes part.
-    if (mnemonic == "LDGSTS" && code.instructions[at].has("BYPASS")) {
-      const std::uint64_t idle = counts.executed - counts.enabled_warps;
-      for (const Space space : {Space::kGlobal, Space::kShared}) {
-        totals.traffic[static_cast<std::size_t>(space)][0].transactions += idle;
-        totals.traffic[static_cast<std::size_t>(space)][0].ideal += idle;
-      }
-    }
-
     if (mnemonic.ends_with("GMMA")) {
       exec::Traffic& reads = totals.traffic[static_cast<std::size_t>(Space::kShared)][0];
       const std::uint64_t wavefronts = counts.enabled_warps * operand_wavefronts(code.instructions[at]);
-      reads.transactions += wavefronts;
-      reads.ideal += wavefronts;
+      reads.phantom_transactions += static_cast<std::int64_t>(wavefronts);
+      reads.phantom_ideal += static_cast<std::int64_t>(wavefronts);
     }
 
     const std::size_t precision = std::string_view("FDH").find(mnemonic[0]);
@@ -106,11 +99,12 @@ std::vector<Metric> counted_metrics(const LaunchFacts& launch, const Execution& 
   for (std::size_t kind = 0; kind < 4; ++kind) add(kSectorMetrics[kind], totals.of(Space::kGlobal, kind).l1_sectors);
   add("l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum", totals.of(Space::kLocal, 0).l1_sectors);
   add("l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum", totals.of(Space::kLocal, 1).l1_sectors);
-  add("memory_l1_wavefronts_shared", totals.sum(Space::kShared, &exec::Traffic::transactions));
-  add("memory_l1_wavefronts_shared_ideal", totals.sum(Space::kShared, &exec::Traffic::ideal));
-  add("memory_l2_theoretical_sectors_global", totals.sum(Space::kGlobal, &exec::Traffic::transactions));
-  add("memory_l2_theoretical_sectors_global_ideal", totals.sum(Space::kGlobal, &exec::Traffic::ideal));
-  add("memory_l2_theoretical_sectors_local", totals.sum(Space::kLocal, &exec::Traffic::transactions));
+  const exec::Traffic shared = totals.all(Space::kShared), global = totals.all(Space::kGlobal);
+  add("memory_l1_wavefronts_shared", shared.transactions + shared.phantom_transactions);
+  add("memory_l1_wavefronts_shared_ideal", shared.ideal + shared.phantom_ideal);
+  add("memory_l2_theoretical_sectors_global", global.transactions + global.phantom_transactions);
+  add("memory_l2_theoretical_sectors_global_ideal", global.ideal + global.phantom_ideal);
+  add("memory_l2_theoretical_sectors_local", totals.all(Space::kLocal).transactions);
 
   add("launch__grid_size", launch.grid.volume());
   add("launch__block_size", launch.block.volume());

@@ -44,8 +44,9 @@ class Transfer {
 
   std::byte* global(std::uint64_t address, std::uint32_t bytes) {
     bytes_ += bytes;
-    for (std::uint64_t sector = address / kSectorBytes; sector * kSectorBytes < address + bytes; ++sector) {
-      if (lines_.empty() && sector == address / kSectorBytes) first_line_ = sector / 4;
+    const std::uint64_t counted = address + skew_at(warp_, address);
+    for (std::uint64_t sector = counted / kSectorBytes; sector * kSectorBytes < counted + bytes; ++sector) {
+      if (lines_.empty()) first_line_ = sector / 4;
       const auto line = static_cast<std::uint32_t>(sector / 4 - first_line_);
       if (lines_.empty() || lines_.back().line != line) lines_.push_back({line, 0});
       sectors_ += (lines_.back().sectors >> sector % 4 & 1) ^ 1;

@@ -73,6 +73,36 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
   notify_access(warp, target, lowest, cost);
 }
 
+// ncu pays no heed to a copy's guard, which is from_predicate[1] here: it counts whatever addresses the other lanes
+// hold.
+void count_phantom_lanes(const Op& op, Warp& values, LaneMask active) {
+  WarpState& warp = state(values);
+  const LaneMask enabled = active & warp.read(op.from_predicate[1]), readers = warp.read(op.from_predicate[0]);
+  if (enabled == active) return;
+  Site &source = site_of(op, warp), &target = warp.sites[op.k[kSiteIndex] - 1];
+  const Lanes& shared = warp.read(op.from[2]);
+  const Lanes global = moved(warp.read(op.from[0]), warp.read(op.from[1])[0] + op.k[kOffset]);
+  const auto add = [&](LaneMask lanes, std::int64_t sign) {
+    if (lanes == 0) return;
+    CopyCost cost;
+    if (op.k[kDetail] != 0) {
+      cost = bypassing_copy_cost(shared, global, lanes);
+    } else {
+      std::array<LineUse, kWarpSize> lines;
+      LineUse* end = lines.data();
+      const std::uint32_t sectors = append_lines(global, lanes, 0, end);
+      cost = {cached_copy_wavefronts(shared, global, lanes, source.bytes),
+              {sectors, std::min(sectors, fewest_sectors(lane_count(lanes), source.bytes))}};
+    }
+    target.traffic.phantom_transactions += sign * cost.wavefronts.count;
+    target.traffic.phantom_ideal += sign * cost.wavefronts.ideal;
+    source.traffic.phantom_transactions += sign * cost.sectors.count;
+    source.traffic.phantom_ideal += sign * cost.sectors.ideal;
+  };
+  add(active & readers, 1);
+  add(enabled & readers, -1);
+}
+
 void lower_ldgsts(Lowering& in) {
   const Width width = take_width(in);
   const bool bypasses = in.take("BYPASS"), partial = in.take("ZFILL");
@@ -104,6 +134,11 @@ void lower_ldgsts(Lowering& in) {
     op.from[0] = aligned;
   }
   in.emit(op);
+  if (!in.instruction().guard) return;
+  op.from_predicate[1] = in.guard();
+  op.run = count_phantom_lanes;
+  in.emit_unguarded(addresses);
+  in.emit_unguarded(op);
 }
 
 // A register holds an 8 x 8 matrix of 16-bit elements, row by row.

@@ -151,7 +151,7 @@ CopyCost bypassing_copy_cost(const Lanes& shared, const Lanes& global, LaneMask 
         ++halves;
         return;
       }
-      repeats_sectors |= shared_apart < kSectorBytes && global_apart < kSectorBytes;
+      repeats_sectors |= shared_apart < kSectorBytes && global_apart < kLineBytes;
     }
     pieces[count++] = {shared[lane], global[lane], false};
     ++halves;

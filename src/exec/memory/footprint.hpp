@@ -12,6 +12,10 @@ namespace lanewise::exec {
 
 inline constexpr std::uint32_t kSectorBytes = 32, kLineBytes = 128;
 
+constexpr std::uint32_t fewest_sectors(std::uint32_t lanes, std::uint32_t bytes) {
+  return (lanes * bytes + kSectorBytes - 1) / kSectorBytes;
+}
+
 // How lanes that use the same word of shared memory get on.
 enum class Banking : std::uint8_t {
   kLoad,    // they share a pass, and neighbours in step let a wide load take half as many

@@ -49,7 +49,7 @@ HWY_NOINLINE void transfer_local(const Op& op, WarpState& warp, Site& site, cons
 }
 
 template <bool kLoads, std::uint32_t kBytes, bool kGenericToo>
-void run_long(const Op& op, Warp& values, LaneMask lanes) {
+HWY_NOINLINE void run_long(const Op& op, Warp& values, LaneMask lanes) {
   WarpState& warp = state(values);
   access_long<kGenericToo>(
       op, warp, lanes, [&](const Reach& reach) HWY_ATTR { transfer<kLoads, kBytes>(op, warp, reach); },
@@ -58,10 +58,57 @@ void run_long(const Op& op, Warp& values, LaneMask lanes) {
 }
 
 template <bool kLoads, std::uint32_t kBytes>
-void run_shared(const Op& op, Warp& values, LaneMask lanes) {
+HWY_NOINLINE void run_shared(const Op& op, Warp& values, LaneMask lanes) {
   WarpState& warp = state(values);
   access_shared(op, warp, site_of(op, warp), short_addresses(op, warp), lanes,
                 [&](const Reach& reach) HWY_ATTR { transfer<kLoads, kBytes>(op, warp, reach); });
+}
+
+// The next two serve a request that is the site's last one moved, with its cost known, and hand any other on. They
+// take the address from one lane, so that the CPU can fetch the data while it is still checking the other lanes.
+template <bool kLoads, std::uint32_t kBytes, bool kGenericToo>
+HWY_FLATTEN void repeat_long(const Op& op, Warp& values, LaneMask lanes) {
+  WarpState& warp = state(values);
+  Site& site = site_of(op, warp);
+  const Lanes &low = warp.read(op.from[0]), &high = warp.read(static_cast<Slot>(op.k[kBaseHigh]));
+  const std::uint32_t first_low = low[site.leader], first_high = high[site.leader];
+  const std::uint64_t lowest = (std::uint64_t{first_high} << 32 | first_low) + long_offset(op, warp);
+  const CostPlace<Space::kGlobal> place(lowest + site.window_skew);
+  const auto difference = [&](std::uint32_t at) HWY_ATTR {
+    return (load(low, at) ^ (load(site.offsets, at) + splat(first_low))) | (load(high, at) ^ splat(first_high));
+  };
+  if (HWY_UNLIKELY(lanes != site.settled_lanes || !fits_window(site, lowest) || lowest % kBytes != 0 ||
+                   !place.is_known(site) || first_low + site.span < first_low ||
+                   warp.reductions->may_overlap(lowest, site.span + kBytes) || !all_zero(lanes, difference)))
+    return run_long<kLoads, kBytes, kGenericToo>(op, values, lanes);
+  prefetch_next(site, lowest);
+  site.skew = site.window_skew;
+  count(site, site.costs[place.index]);
+  // Observers hear of a store before it happens. For a load, the call is cheaper last.
+  const Reach reach{site, reinterpret_cast<std::byte*>(lowest), lanes};
+  if (kLoads) transfer<true, kBytes>(op, warp, reach);
+  if ((warp.events & BlockObserver::kGlobalAccesses) != 0)
+    notify_access(warp, site, lowest + site.skew, site.costs[place.index]);
+  if (!kLoads) transfer<false, kBytes>(op, warp, reach);
+}
+
+template <bool kLoads, std::uint32_t kBytes>
+HWY_FLATTEN void repeat_shared(const Op& op, Warp& values, LaneMask lanes) {
+  WarpState& warp = state(values);
+  Site& site = site_of(op, warp);
+  const Lanes& base = warp.read(op.from[0]);
+  const std::uint32_t scale = op.k[kScale], first = base[site.leader] << scale;
+  const std::uint32_t within = first + warp.read(op.from[1])[0] + op.k[kOffset] - warp.shared_origin;
+  const CostPlace<Space::kShared> place(kBytes >= 4 ? 0 : within);
+  const auto difference = [&](std::uint32_t at) HWY_ATTR {
+    return hn::ShiftLeftSame(load(base, at), scale) ^ (load(site.offsets, at) + splat(first));
+  };
+  if (HWY_UNLIKELY(lanes != site.settled_lanes || std::uint64_t{within} + site.span + kBytes > warp.shared.size() ||
+                   within % kBytes != 0 || !place.is_known(site) ||
+                   (warp.events & BlockObserver::kSharedAccesses) != 0 || !all_zero(lanes, difference)))
+    return run_shared<kLoads, kBytes>(op, values, lanes);
+  count(site, site.costs[place.index]);
+  transfer<kLoads, kBytes>(op, warp, {site, warp.shared.data() + within, lanes});
 }
 
 template <bool kLoads>
@@ -75,8 +122,8 @@ Handler access_handler(std::optional<Space> space, std::uint32_t bytes) {
   if constexpr (kBytes < 32)
     if (bytes != kBytes) return access_handler<kLoads, 2 * kBytes>(space, bytes);
   if (space == Space::kLocal) return run_local<kLoads>;
-  if (space == Space::kShared) return run_shared<kLoads, kBytes>;
-  return space == kGeneric ? run_long<kLoads, kBytes, true> : run_long<kLoads, kBytes, false>;
+  if (space == Space::kShared) return repeat_shared<kLoads, kBytes>;
+  return space == kGeneric ? repeat_long<kLoads, kBytes, true> : repeat_long<kLoads, kBytes, false>;
 }
 
 // A 32-byte access names two runs of four registers, the upper one first.

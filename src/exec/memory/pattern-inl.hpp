@@ -54,15 +54,18 @@ inline HWY_NOINLINE std::uint32_t learn_pattern(Site& site, const Lanes& address
                : (out_of_step & lanes) == 0            ? Shape::kContiguous
                : bytes >= 4 && site.span < sizeof(U32) ? Shape::kWindowed
                                                        : Shape::kScattered;
-  site.shape_is_best = site.shape != Shape::kScattered || bytes < 4;
-  site.known_costs = 0;
-  site.lines.clear();
+  site.settled_lanes = 0;
+  site.known_costs = site.lines_used = 0;
   return range.lowest;
 }
 
 // Worth the time only for a pattern that has come again.
-inline HWY_NOINLINE void look_for_windows(Site& site) {
-  site.shape_is_best = true;
+inline HWY_NOINLINE void settle_pattern(Site& site) {
+  if (!site.aligned) return;
+  site.settled_lanes = site.lanes;
+  site.leader = first_lane(site.lanes &
+                           lanes_where([&](std::uint32_t at) HWY_ATTR { return load(site.offsets, at) == splat(0); }));
+  if (site.shape != Shape::kScattered || site.bytes < 4) return;
   for (std::uint32_t at = 0; at < kWarpSize; at += kPartLanes) {
     const LaneMask own = site.lanes & kPartMask << at;
     const Extent range = own == 0 ? Extent{} : extent(site.offsets, own);
@@ -81,7 +84,7 @@ HWY_INLINE std::uint32_t match_pattern(Site& site, const Lanes& addresses, LaneM
       [&](std::uint32_t at) HWY_ATTR { return load(addresses, at) != load(site.offsets, at) + splat(lowest); });
   if (HWY_UNLIKELY(lanes != site.lanes || (differ & lanes) != 0 || lowest + site.span < lowest))
     return learn_pattern(site, addresses, lanes);
-  if (HWY_UNLIKELY(!site.shape_is_best)) look_for_windows(site);
+  if (site.settled_lanes == 0) settle_pattern(site);
   return lowest;
 }
 
@@ -112,20 +115,22 @@ HWY_INLINE LaneMask group_lanes(const Lanes& keys, const Lanes& marks, LaneMask 
 
 // Appends the lines under phase + offsets, and gives the number of sectors.
 inline HWY_NOINLINE std::uint32_t append_lines(const Lanes& offsets, LaneMask lanes, std::uint32_t phase,
-                                               std::vector<LineUse>& lines) {
+                                               LineUse*& end) {
+  LineUse* lines = end;
   Lanes numbers, sectors, unions;
   for_each_part([&](std::uint32_t at) HWY_ATTR {
     const U32 addresses = load(offsets, at) + splat(phase);
     store(hn::ShiftRight<7>(addresses), numbers, at);
     store(splat(1) << (hn::ShiftRight<5>(addresses) & splat(3)), sectors, at);
   });
-  std::array<LineUse, kWarpSize> found;
-  std::uint32_t total = 0, count = 0;
-  for_each_lane(group_lanes(numbers, sectors, lanes, unions), [&](std::uint32_t lane) HWY_ATTR {
-    found[count++] = {numbers[lane], static_cast<std::uint8_t>(unions[lane] & 15)};
+  LaneMask firsts = group_lanes(numbers, sectors, lanes, unions);
+  std::uint32_t total = 0;
+  for (; firsts != 0; firsts &= firsts - 1) {
+    const std::uint32_t lane = first_lane(firsts);
+    *lines++ = {numbers[lane], static_cast<std::uint8_t>(unions[lane] & 15)};
     total += __builtin_popcount(unions[lane] & 15);
-  });
-  lines.insert(lines.end(), found.begin(), found.begin() + count);
+  }
+  end = lines;
   return total;
 }
 
@@ -138,21 +143,20 @@ HWY_INLINE Lanes moved(const Lanes& offsets, std::uint32_t by) {
 // These give whether the cost holds wherever the pattern has the same phase.
 inline HWY_NOINLINE bool work_out_global_cost(Site& site, Site::Cost& cost, std::uint32_t lowest) {
   const std::uint32_t phase = lowest % kLineBytes;
-  if (site.lines.size() > 1024) {
-    site.lines.clear();
-    site.known_costs = 0;
-  }
-  const std::size_t first_line = site.lines.size();
-  const std::uint32_t sectors = append_lines(site.offsets, site.lanes, phase, site.lines);
+  if (site.lines_used > kWarpSize * site.costs.size()) site.lines_used = site.known_costs = 0;
+  const std::uint32_t first_line = site.lines_used;
+  if (site.lines.size() < first_line + kWarpSize) site.lines.resize(first_line + kWarpSize);
+  LineUse* end = &site.lines[first_line];
+  const std::uint32_t sectors = append_lines(site.offsets, site.lanes, phase, end);
+  site.lines_used = end - site.lines.data();
   const bool replays =
       site.kind >= AccessKind::kAtomic && site.shape != Shape::kContiguous && sectors < site.lane_count;
   cost = {.phase = static_cast<std::uint8_t>(phase),
           .transactions = static_cast<std::uint8_t>(sectors),
-          .ideal = static_cast<std::uint8_t>(
-              std::min(sectors, (site.lane_count * site.bytes + kSectorBytes - 1) / kSectorBytes)),
+          .ideal = static_cast<std::uint8_t>(std::min(sectors, fewest_sectors(site.lane_count, site.bytes))),
           .l1_sectors = static_cast<std::uint8_t>(
               replays ? atomic_sectors(moved(site.offsets, lowest), site.lanes, site.bytes) : sectors),
-          .line_count = static_cast<std::uint8_t>(site.lines.size() - first_line),
+          .line_count = static_cast<std::uint8_t>(site.lines_used - first_line),
           .first_line = static_cast<std::uint16_t>(first_line)};
   return !replays || cost.line_count == 1;
 }
@@ -169,13 +173,24 @@ inline HWY_NOINLINE bool work_out_shared_cost(Site& site, Site::Cost& cost, std:
   return true;
 }
 
-// The cost of the site's pattern where it begins at `lowest`. Moving by whole words only turns the banks round.
+// Where a site keeps the cost of its pattern at an address. Moving by whole words only turns the banks round.
+template <Space kSpace>
+struct CostPlace {
+  std::uint32_t phase, index;
+
+  explicit CostPlace(std::uint64_t lowest)
+      : phase(lowest % (kSpace == Space::kShared ? 4 : kLineBytes)), index((phase >> 2 ^ phase << 3) % 32) {}
+  bool is_known(const Site& site) const {
+    return (site.known_costs >> index & 1) != 0 && site.costs[index].phase == phase;
+  }
+};
+
 template <Space kSpace>
 HWY_INLINE Site::Cost& cost_at(Site& site, std::uint64_t lowest) {
-  const auto phase = static_cast<std::uint32_t>(lowest % (kSpace == Space::kShared ? 4 : kLineBytes));
-  const std::uint32_t index = (phase >> 2 ^ phase << 3) % 32;
+  const CostPlace<kSpace> place(lowest);
+  const std::uint32_t index = place.index;
   Site::Cost& cost = site.costs[index];
-  if (HWY_UNLIKELY((site.known_costs >> index & 1) == 0 || cost.phase != phase)) {
+  if (HWY_UNLIKELY(!place.is_known(site))) {
     const bool lasts = (kSpace == Space::kShared ? work_out_shared_cost : work_out_global_cost)(site, cost, lowest);
     site.known_costs = (site.known_costs & ~(1U << index)) | std::uint32_t{lasts} << index;
   }

@@ -27,15 +27,42 @@ HWY_INLINE void count(Site& site, const Site::Cost& cost) {
   site.count(site.lane_count, cost.transactions, cost.ideal, cost.l1_sectors);
 }
 
+// The next request tends to be as far on again, and the CPU cannot follow so many interleaved streams itself.
+HWY_INLINE void prefetch_next(Site& site, std::uint64_t lowest) {
+  const std::uint64_t ahead = lowest + 4 * (lowest - std::exchange(site.last_address, lowest));
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead + site.span / 2));
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead + site.span));
+}
+
+HWY_INLINE bool fits_window(const Site& site, std::uint64_t lowest) {
+  const std::uint64_t within = lowest - site.window_start;
+  return within < site.window_bytes && within + site.span + site.bytes <= site.window_bytes;
+}
+
+// What a long operation adds to every lane's register.
+HWY_INLINE std::uint64_t long_offset(const Op& op, const Warp& warp) {
+  return (warp.read(op.from[1])[0] | std::uint64_t{warp.read(static_cast<Slot>(op.k[kUniformHigh]))[0]} << 32) +
+         static_cast<std::int32_t>(op.k[kOffset]);
+}
+
+// Whether `difference(first)` is zero in all of `lanes`.
+template <class Difference>
+HWY_INLINE bool all_zero(LaneMask lanes, Difference&& difference) {
+  U32 any = splat(0);
+  if (HWY_LIKELY(lanes == kAllLanes))
+    for_each_part([&](std::uint32_t at) HWY_ATTR { any = any | difference(at); });
+  else
+    for_each_part([&](std::uint32_t at)
+                      HWY_ATTR { any = any | hn::IfThenElseZero(to_mask(lanes, at), difference(at)); });
+  return hn::AllTrue(kWords, any == splat(0));
+}
+
 // The address of each lane is `origin` plus its word of `low`.
 HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const Lanes& low, std::uint64_t origin,
                               LaneMask lanes) {
   const std::uint64_t lowest = origin + match_pattern(site, low, lanes);
-  // The next request tends to be as far on again, and the CPU cannot follow so many interleaved streams itself.
-  const std::uint64_t ahead = lowest + 2 * (lowest - std::exchange(site.last_address, lowest));
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead + site.span));
-
+  prefetch_next(site, lowest);
   const std::uint64_t within = lowest - site.window_start;
   site.skew = HWY_LIKELY(within < site.window_bytes) ? site.window_skew : skew_at(warp, lowest);
   Site::Cost& cost = cost_at<Space::kGlobal>(site, lowest + site.skew);
@@ -43,8 +70,7 @@ HWY_INLINE Reach reach_global(const Op& op, WarpState& warp, Site& site, const L
   if ((warp.events & BlockObserver::kGlobalAccesses) != 0) notify_access(warp, site, lowest + site.skew, cost);
   if (HWY_UNLIKELY(warp.reductions->may_overlap(lowest, site.span + site.bytes)) && site.kind != AccessKind::kReduction)
     settle_overlapping_reductions(warp, site, lowest);
-  if (HWY_LIKELY(within < site.window_bytes && within + site.span + site.bytes <= site.window_bytes &&
-                 is_aligned(site, lowest)))
+  if (HWY_LIKELY(fits_window(site, lowest) && is_aligned(site, lowest)))
     return {site, reinterpret_cast<std::byte*>(lowest), lanes};
   return check_global(op, warp, site, lowest);
 }
@@ -104,9 +130,7 @@ template <bool kGenericToo, class Use, class UseLocal>
 HWY_INLINE void access_long(const Op& op, WarpState& warp, LaneMask lanes, Use&& use, UseLocal&& use_local) {
   const Lanes* low = &warp.read(op.from[0]);
   const Lanes* high = &warp.read(static_cast<Slot>(op.k[kBaseHigh]));
-  const std::uint64_t offset =
-      (warp.read(op.from[1])[0] | std::uint64_t{warp.read(static_cast<Slot>(op.k[kUniformHigh]))[0]} << 32) +
-      static_cast<std::int32_t>(op.k[kOffset]);
+  const std::uint64_t offset = long_offset(op, warp);
   Site& site = site_of(op, warp);
   const std::uint64_t requests = site.traffic.requests;
   // A load may overwrite its own address, but only in lanes that are done with.

@@ -28,12 +28,13 @@ struct Site : Program::Site {
     std::uint16_t first_line = 0;  // in `lines`
   };
 
-  LaneMask lanes = 0;  // of the pattern; none if there is none yet
+  LaneMask lanes = 0;          // of the pattern; none if there is none yet
+  LaneMask settled_lanes = 0;  // the same, once the pattern has come again and is aligned
+  std::uint32_t leader = 0;    // a lane at the lowest address
   std::uint32_t lane_count = 0;
   std::uint32_t version = 0;  // changes with the pattern
   std::uint32_t span = 0;     // the largest offset
   Shape shape = Shape::kScattered;
-  bool shape_is_best = false;
   bool aligned = false;
   std::uint32_t known_costs = 0;  // a bit for each of `costs`
 
@@ -48,6 +49,7 @@ struct Site : Program::Site {
   std::array<std::uint32_t, 8> window_offsets{};
   std::array<Cost, 32> costs{};
   std::vector<LineUse> lines;
+  std::uint32_t lines_used = 0;
 
   // For cp.async, whose cost depends on both ends: their versions and phases.
   using CopyKey = std::array<std::uint32_t, 4>;
@@ -56,7 +58,7 @@ struct Site : Program::Site {
 
   void assign(const Program::Site& site) {
     static_cast<Program::Site&>(*this) = site;
-    lanes = 0;
+    lanes = settled_lanes = 0;
   }
 
   void count(std::uint32_t lanes_taking_part, std::uint32_t transactions, std::uint32_t ideal,

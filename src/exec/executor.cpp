@@ -70,7 +70,14 @@ Result Executor::run(const Launch& launch) {
   }
 
   Result result{first.end()};
-  for (std::size_t at = 1; at < used; ++at) add_counts(result.counts, pool_->workers[at].end());
+  for (std::size_t at = 1; at < used; ++at) {
+    add_counts(result.counts, pool_->workers[at].end());
+    for (const auto& [address, use] : pool_->workers[at].uses) {
+      MemoryUse& all = first.uses[address];
+      all = {address, all.read || use.read, all.written || use.written};
+    }
+  }
+  for (const auto& [address, use] : first.uses) result.uses.push_back(use);
   if (grid.stopped()) result.counts.assign(result.counts.size(), {});
   grid.finish(result);
   return result;

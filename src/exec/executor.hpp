@@ -48,11 +48,18 @@ struct Launch {
   const std::function<bool(double)>* progress = nullptr;
 };
 
+// What a launch did with one allocation.
+struct MemoryUse {
+  std::uint64_t address = 0;
+  bool read = false, written = false;
+};
+
 struct Result {
   std::vector<InstructionCounts> counts;  // all zero where the launch was cut short, as they would vary
   std::vector<Fault> faults;
   std::string output, errors;
   bool abandoned = false;
+  std::vector<MemoryUse> uses;  // in no order
 };
 
 // Runs launches, one at a time, on a pool of threads.

@@ -15,6 +15,7 @@ struct Allocation {
   MemoryKind kind = MemoryKind::kDevice;
   // Added to an address before its access is counted or observed. It puts borrowed memory where the card would have it.
   std::uint64_t skew = 0;
+  std::uint64_t serial = 0;  // tells it from an earlier one at the same address
 };
 
 // The memory that kernels may touch. A device address is also a valid host pointer. Not thread-safe.
@@ -49,7 +50,7 @@ class Memory {
   std::uint64_t arena_bytes_ = 0;
   std::uint64_t next_ = 0;    // where the search for room begins
   std::uint64_t packed_ = 0;  // how much of its current 2 MB the card would have given to small allocations
-  std::uint64_t used_bytes_ = 0;
+  std::uint64_t used_bytes_ = 0, last_serial_ = 0;
   std::uint64_t loans_ = 0, next_loan_ = 0;  // the second is where the next counts as lying
   std::map<std::uint64_t, Allocation> allocations_;
 };

@@ -22,6 +22,7 @@ void Worker::begin(Grid& grid) {
   const Program& program = grid.launch.program;
   counts_.assign(program.code->instructions.size(), {});
   weight_ = 1;
+  uses.clear();
   if (std::exchange(program_id_, program.id) != program.id) {
     sites.resize(program.sites.size());
     for (std::size_t at = 0; at < sites.size(); ++at) sites[at].assign(program.sites[at]);
@@ -39,6 +40,12 @@ void Worker::begin(Grid& grid) {
   }
   executed_ = waiting_rounds_ = stuck_rounds_ = 0;
   next_progress_report_ = kInstructionsPerProgressReport;
+}
+
+void Worker::note_use(const Allocation& allocation, AccessKind kind) {
+  if (allocation.bytes == 0) return;
+  MemoryUse& use = uses[allocation.address];
+  use = {allocation.address, use.read || kind != AccessKind::kStore, use.written || kind != AccessKind::kLoad};
 }
 
 void Worker::lend_storage(WarpState& warp) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -33,12 +34,14 @@ class alignas(64) Worker {
   const Launch& launch() const { return grid_->launch; }
 
   void run(WarpState& warp) { executed_ += run_warp_(warp); }
+  void note_use(const Allocation& allocation, AccessKind kind);
   void lend_storage(WarpState& warp);
   void take_back_storage(WarpState& warp);
 
   std::vector<RunTally> runs;      // by instruction
   std::vector<GuardTally> guards;  // by operation
   std::vector<Site> sites;
+  std::map<std::uint64_t, MemoryUse> uses;
 
  private:
   bool admit();

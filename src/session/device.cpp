@@ -14,6 +14,7 @@
 #include "session/linked_module.hpp"
 #include "session/measurement.hpp"
 #include "session/numerics/launch_study.hpp"
+#include "session/reuse.hpp"
 #include "session/sampling.hpp"
 
 namespace lanewise::session {
@@ -41,6 +42,23 @@ LaunchStatus status_of(const std::vector<exec::Fault>& faults) {
   return LaunchStatus::kSuccess;
 }
 
+LaunchOutcome with_time(LaunchOutcome outcome) {
+  if (outcome.report && outcome.report->timing) outcome.nanoseconds = outcome.report->timing->nanoseconds;
+  return outcome;
+}
+
+// Also notes the blocks in `facts`.
+GridSample choose_sample(const exec::Program& program, measure::LaunchFacts& facts) {
+  const Dim3 grid = facts.grid, cluster = facts.cluster,
+             clusters{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+  GridSample sample = program.may_wait_on_blocks ? sample_prefix(clusters) : sample_grid(clusters);
+  for (const std::uint64_t index : sample.indices)
+    for (const std::uint64_t block : exec::blocks_of_cluster(grid, cluster, index))
+      facts.sampled_blocks.push_back(block);
+  std::sort(facts.sampled_blocks.begin(), facts.sampled_blocks.end());
+  return sample;
+}
+
 }  // namespace
 
 struct Device::State {
@@ -58,6 +76,7 @@ struct Device::State {
   exec::Executor executor;
   std::span<std::byte> bank, grid_workspace;
   MeasurementHistory history;
+  LaunchReuse reuse{memory};
   std::vector<std::unique_ptr<LinkedModule>> modules;
   std::uint64_t next_code_address = kFirstCodeAddress;
   std::uint64_t launches = 0;
@@ -74,11 +93,38 @@ struct Device::State {
     return static_cast<std::byte*>(start);
   }
 
+  std::optional<std::string> reuse_key(const LinkedKernel& linked, const LaunchRequest& request) const;
+  std::vector<exec::MemoryUse> with_constants(std::vector<exec::MemoryUse> uses, const LinkedKernel& linked) const;
   void fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request,
                  std::uint32_t reserved);
   exec::Launch prepare(LinkedModule& module, LinkedKernel& linked, const measure::LaunchFacts& facts,
                        const LaunchRequest& request);
 };
+
+// None where the launch must run whatever came before it.
+std::optional<std::string> Device::State::reuse_key(const LinkedKernel& linked, const LaunchRequest& request) const {
+  if (!options.reuses_launches || options.keep_caches || options.numerics || request.sampled ||
+      !request.observers.empty() || linked.program.has_side_channels || reads_launch_number(linked.program))
+    return std::nullopt;
+  std::string key(reinterpret_cast<const char*>(request.parameters.data()), request.parameters.size());
+  const auto append = [&](const auto&... values) {
+    (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  };
+  append(linked.program.id, request.grid, request.block, request.cluster, request.dynamic_shared_bytes,
+         request.preferred_carveout, request.cooperative, request.measured, stack_bytes);
+  return key;
+}
+
+// Adds the constant banks, but for bank 0, whose contents the key settles.
+std::vector<exec::MemoryUse> Device::State::with_constants(std::vector<exec::MemoryUse> uses,
+                                                           const LinkedKernel& linked) const {
+  std::erase_if(
+      uses, [&](const exec::MemoryUse& use) { return use.address == reinterpret_cast<std::uint64_t>(bank.data()); });
+  for (const exec::ConstantBanks& banks : linked.banks)
+    for (std::size_t at = 1; at < banks.size(); ++at)
+      if (!banks[at].empty()) uses.push_back({reinterpret_cast<std::uint64_t>(banks[at].data()), true});
+  return uses;
+}
 
 void Device::State::fill_bank(LinkedKernel& linked, const measure::LaunchFacts& facts, const LaunchRequest& request,
                               std::uint32_t reserved) {
@@ -136,6 +182,7 @@ Device::~Device() = default;
 const gpu::Gpu& Device::gpu() const { return state_->gpu; }
 exec::Memory& Device::memory() { return state_->memory; }
 exec::TextureTable& Device::textures() { return state_->textures; }
+void Device::note_write(const void* address) { state_->reuse.note_write(reinterpret_cast<std::uint64_t>(address)); }
 void Device::set_stack_bytes(std::uint32_t bytes) { state_->stack_bytes = bytes; }
 void Device::set_heap_bytes(std::uint64_t bytes) { state_->heap_bytes = bytes; }
 
@@ -147,6 +194,7 @@ LinkedModule& Device::link(std::shared_ptr<const load::Module> module) {
 
 void Device::unlink(LinkedModule& module) {
   state_->history.forget_kernels();
+  state_->reuse.forget();
   state_->float_kernels.clear();
   std::erase_if(state_->modules, [&](const auto& own) { return own.get() == &module; });
 }
@@ -165,26 +213,25 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
             .report = refused_launch(kernel, &code, request.grid, request.block, std::move(refusal->reason),
                                      std::move(refusal->fix))};
 
-  const Dim3 grid = request.grid, cluster = cluster_of(kernel, request);
+  const std::optional<std::string> key = state.reuse_key(linked, request);
+  if (const LaunchReuse::Earlier* earlier = key ? state.reuse.find(*key) : nullptr) {
+    ++state.launches;
+    LaunchOutcome outcome{.report = earlier->report};
+    if (outcome.report) outcome.report->reused = true;
+    return with_time(std::move(outcome));
+  }
+
+  const Dim3 cluster = cluster_of(kernel, request);
   const gpu::BlockNeeds needs = block_needs(kernel, request);
-  measure::LaunchFacts facts{state.gpu, kernel,
-                             code,      state.memory,
-                             grid,      request.block,
-                             cluster,   request.dynamic_shared_bytes,
-                             needs,     gpu::occupancy(state.gpu, needs)};
+  measure::LaunchFacts facts{
+      state.gpu, kernel, code, state.memory, request.grid, request.block, cluster, request.dynamic_shared_bytes, needs};
+  facts.occupancy = gpu::occupancy(state.gpu, needs);
   exec::Launch launch = state.prepare(module, linked, facts, request);
 
-  GridSample sample;
-  if (request.sampled && !request.cooperative) {
-    const Dim3 clusters{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
-    sample = linked.program.may_wait_on_blocks ? sample_prefix(clusters) : sample_grid(clusters);
-    for (const std::uint64_t index : sample.indices)
-      for (const std::uint64_t block : exec::blocks_of_cluster(grid, cluster, index))
-        facts.sampled_blocks.push_back(block);
-    std::sort(facts.sampled_blocks.begin(), facts.sampled_blocks.end());
-    launch.chosen_clusters = sample.indices;
-    launch.weights = sample.weights;
-  }
+  const GridSample sample =
+      request.sampled && !request.cooperative ? choose_sample(linked.program, facts) : GridSample{};
+  launch.chosen_clusters = sample.indices;
+  launch.weights = sample.weights;
 
   std::optional<Measurement> measurement;
   std::vector<exec::Observer*> observers;
@@ -203,15 +250,16 @@ LaunchOutcome Device::launch(LinkedModule& module, const load::Kernel& kernel, c
                         .abandoned = result.abandoned,
                         .output = std::move(result.output),
                         .errors = std::move(result.errors)};
-  if (result.abandoned || (!measurement && result.faults.empty())) return outcome;
-  if (!measurement) measurement.emplace(facts, state.options, state.history);
   const measure::Execution execution{std::move(result.counts), std::move(result.faults)};
-  outcome.report = measurement->finish(execution);
-  if (study)
+  if (!measurement && !execution.faults.empty()) measurement.emplace(facts, state.options, state.history);
+  if (measurement && !result.abandoned) outcome.report = measurement->finish(execution);
+  if (study && outcome.report)
     study->add_to(*outcome.report,
                   [&](const measure::WhatIf& change) { return measurement->nanoseconds_if(execution, change); });
-  if (outcome.report->timing) outcome.nanoseconds = outcome.report->timing->nanoseconds;
-  return outcome;
+  if (state.options.reuses_launches)
+    state.reuse.ran(result.abandoned || !execution.faults.empty() ? std::nullopt : key,
+                    state.with_constants(std::move(result.uses), linked), outcome.report);
+  return with_time(std::move(outcome));
 }
 
 }  // namespace lanewise::session

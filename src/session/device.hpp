@@ -28,7 +28,8 @@ struct Options {
   unsigned threads = 0;                 // 0 uses every core
   std::uint64_t instruction_limit = 0;  // for one block; 0 takes the default
   bool check_races = false;
-  bool keep_caches = false;  // --cache-control none
+  bool keep_caches = false;      // --cache-control none
+  bool reuses_launches = false;  // skip one that would only repeat its last run; the caller must then use note_write
   // Called now and then during a launch, from one thread at a time. Returning false abandons the launch.
   std::function<bool(double share_done)> progress;
   std::optional<NumericsOptions> numerics;  // study what fusing and rounding do in each measured launch
@@ -93,6 +94,9 @@ class Device {
   std::optional<std::span<std::byte>> variable(LinkedModule& module, std::string_view name);
 
   LaunchOutcome launch(LinkedModule& module, const load::Kernel& kernel, const LaunchRequest& request);
+
+  // The host has written to the device memory at `address`. Pinned, managed and module memory need no such notice.
+  void note_write(const void* address);
 
   void set_stack_bytes(std::uint32_t bytes);  // cudaLimitStackSize
   void set_heap_bytes(std::uint64_t bytes);   // cudaLimitMallocHeapSize

@@ -1,5 +1,6 @@
 #include "session/launch_constants.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -71,6 +72,11 @@ constexpr Layout kLayouts[] = {
     {},
 };
 
+const Layout* layout_of(int sm_version) {
+  return std::find_if(std::begin(kLayouts), std::end(kLayouts),
+                      [&](const Layout& one) { return one.first_sm <= sm_version; });
+}
+
 // Code divides by a cluster's extent by multiplying and truncating, so the reciprocal must not be too small.
 float reciprocal_above(std::uint32_t extent) {
   const float nearest = 1.0F / static_cast<float>(extent);
@@ -79,10 +85,16 @@ float reciprocal_above(std::uint32_t extent) {
 
 }  // namespace
 
+bool reads_launch_number(const exec::Program& program) {
+  const std::uint32_t offset = layout_of(program.code->sm_version)->launch_number;
+  return offset != 0 && std::any_of(program.constants.begin(), program.constants.end(), [&](const auto& constant) {
+           return constant.bank == 0 && constant.value == offset;
+         });
+}
+
 void write_launch_constants(std::span<std::byte> bank, int sm_version, const LaunchConstants& values) {
   const sass::Generation& generation = sass::generation(sm_version);
-  const Layout* layout = kLayouts;
-  while (layout->first_sm > sm_version) ++layout;
+  const Layout* layout = layout_of(sm_version);
   const auto put = [&](std::uint32_t offset, const auto& value) {
     if (offset != 0) std::memcpy(&bank[offset], &value, sizeof value);
   };

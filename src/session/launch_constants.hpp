@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/dim3.hpp"
+#include "exec/program.hpp"
 
 namespace lanewise::session {
 
@@ -17,6 +18,8 @@ struct LaunchConstants {
   std::uint64_t user_constants = 0;  // the address of bank 3
   std::uint64_t grid_workspace = 0;  // for a cooperative launch's barrier
 };
+
+bool reads_launch_number(const exec::Program& program);
 
 // `bank` must be in device memory, as code can take the address of a parameter.
 void write_launch_constants(std::span<std::byte> bank, int sm_version, const LaunchConstants& values);

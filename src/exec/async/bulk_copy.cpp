@@ -29,8 +29,8 @@ class Transfer {
   std::uint64_t uniform64(int operand) const { return uniform(operand) | std::uint64_t{uniform(operand, 1)} << 32; }
 
   // Null, after a report, where the bytes are not all there.
-  std::byte* locate(std::uint64_t address, std::uint32_t bytes) const {
-    std::byte* const found = locate_generic(warp_, 0, address, bytes);
+  std::byte* locate(std::uint64_t address, std::uint32_t bytes, AccessKind kind = AccessKind::kLoad) const {
+    std::byte* const found = locate_generic(warp_, 0, address, bytes, kind);
     const bool in_shared = address >> 32 == kSharedWindow;
     if (found == nullptr)
       warp_.fault(FaultKind::kOutOfBounds, op_.instruction, warp_.paths.active,
@@ -53,7 +53,7 @@ class Transfer {
       lines_.back().sectors |= 1U << sector % 4;
     }
     if (warp_.reductions->may_overlap(address, bytes)) warp_.worker->grid().settle(*warp_.block->cluster->batch, true);
-    return locate(address, bytes);
+    return locate(address, bytes, warp_.sites[op_.k[kCopySite]].kind);
   }
 
   void write(std::byte* to, const std::byte* from, std::uint32_t bytes, std::uint32_t operation) const {

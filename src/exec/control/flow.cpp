@@ -265,6 +265,8 @@ void synchronise_lanes(const Op& op, Warp& values, LaneMask lanes) {
   if (mode != WarpSync::kPlain || (members & warp.paths.alive & ~warp.paths.active) != 0) {
     warp.paths.narrow(first_group(masks, masks, warp.paths.active), op.instruction);
     members = masks[std::countr_zero(warp.paths.active)];
+    // A mask that leaves out its own lane is against the rules, but programs have them: it waits for nobody.
+    if ((members & warp.paths.active) == 0) members = warp.paths.active;
   }
   if (mode == WarpSync::kCollective)
     for_each_lane(warp.paths.active, [&](std::uint32_t lane) { warp.after_collective[lane] = op.k[0]; });

@@ -137,7 +137,10 @@ Reach check_global(const Op& op, WarpState& warp, Site& site, std::uint64_t lowe
   Allocation current;
   for_each_lane(site.lanes, [&](std::uint32_t lane) {
     const std::uint64_t address = lowest + site.offsets[lane];
-    if (address - current.address >= current.bytes) current = memory.containing(address).value_or(Allocation{});
+    if (address - current.address >= current.bytes) {
+      current = memory.containing(address).value_or(Allocation{});
+      warp.worker->note_use(current, site.kind);
+    }
     const std::uint32_t bytes = site.bytes - (warp.unread_tails == nullptr ? 0 : (*warp.unread_tails)[lane]);
     if (current.bytes == 0 || address + bytes > current.address + current.bytes) reach.outside |= LaneMask{1} << lane;
   });
@@ -200,7 +203,8 @@ void notify_access(WarpState& warp, Site& site, std::uint64_t lowest, Site::Cost
   warp.block->notify(BlockObserver::kGlobalAccesses, [&](BlockObserver& observer) { observer.accessed(access); });
 }
 
-std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t address, std::uint64_t bytes) {
+std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t address, std::uint64_t bytes,
+                          AccessKind kind) {
   const auto low = static_cast<std::uint32_t>(address);
   if (address >> 32 == kLocalWindow) return low % 4 + bytes <= 4 ? locate_local(warp, lane, low) : nullptr;
   if (address >> 32 == kSharedWindow) {
@@ -210,6 +214,7 @@ std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t add
     return (low & kSharedOffsetMask) + bytes <= memory.size() ? memory.data() + (low & kSharedOffsetMask) : nullptr;
   }
   const std::optional<Allocation> allocation = warp.worker->launch().memory.containing(address);
+  if (allocation) warp.worker->note_use(*allocation, kind);
   return allocation && bytes <= allocation->address + allocation->bytes - address
              ? reinterpret_cast<std::byte*>(address)
              : nullptr;

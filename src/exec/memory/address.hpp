@@ -66,6 +66,7 @@ void settle_overlapping_reductions(WarpState& warp, const Site& site, std::uint6
 void notify_access(WarpState& warp, Site& site, std::uint64_t lowest, Site::Cost& cost);
 
 // For system calls and bulk copies: the bytes at one lane's generic address, or none if they are not all valid.
-std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t address, std::uint64_t bytes);
+std::byte* locate_generic(WarpState& warp, std::uint32_t lane, std::uint64_t address, std::uint64_t bytes,
+                          AccessKind kind = AccessKind::kLoad);
 
 }  // namespace lanewise::exec

@@ -69,7 +69,7 @@ void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
       const std::uint64_t address = round_up(free_from + gap - remainder, alignment) + remainder;
       const std::uint64_t limit = later == allocations_.end() ? end : std::min(later->first, end);
       if (address + bytes + gap <= limit) {
-        allocations_[address] = {address, bytes, kind};
+        allocations_[address] = {.address = address, .bytes = bytes, .kind = kind, .serial = ++last_serial_};
         used_bytes_ += bytes;
         next_ = address + bytes + gap;
         if (bytes >= kHugePage) madvise(reinterpret_cast<void*>(address), bytes / kHugePage * kHugePage, MADV_HUGEPAGE);

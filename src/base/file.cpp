@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/signals.hpp"
 
 namespace lanewise {
 namespace {
@@ -125,6 +126,7 @@ void stream_to_file(const std::string& path, const std::function<void(const Text
   };
   if (is_stream(path)) return fill(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
 
+  const HeldSignals signals({SIGINT, SIGTERM});  // they would leave the draft behind
   static std::atomic<unsigned> drafts;
   const fs::path target = final_target(path);
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();  // containers repeat process numbers

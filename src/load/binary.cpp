@@ -192,13 +192,17 @@ FatBinary device_code_at(const void* start) {
   return binaries.empty() ? FatBinary{} : std::move(binaries.front());
 }
 
-std::shared_ptr<const Module> load_image(const Image& image, int sm_version) {
+std::vector<std::byte> cubin_of(const Image& image, int sm_version) {
   std::vector<std::byte> bytes = image.unpack();
-  if (image.kind == Image::Kind::kCubin) return read_cubin(std::move(bytes));
+  if (image.kind == Image::Kind::kCubin) return bytes;
   std::istringstream recorded(image.assembler_flags);
   const std::vector<std::string> flags(std::istream_iterator<std::string>(recorded), {});
   const std::string_view ptx = as_text(bytes);
-  return read_cubin(assemble_ptx(ptx.substr(0, ptx.find('\0')), sm_version, flags));
+  return assemble_ptx(ptx.substr(0, ptx.find('\0')), sm_version, flags);
+}
+
+std::shared_ptr<const Module> load_image(const Image& image, int sm_version) {
+  return read_cubin(cubin_of(image, sm_version));
 }
 
 }  // namespace lanewise::load

@@ -50,7 +50,10 @@ std::vector<FatBinary> find_device_code(std::span<const std::byte> file);
 // The same for a fat binary, cubin or PTX text in memory, whose length only its own headers give.
 FatBinary device_code_at(const void* start);
 
-// Reads a cubin, or compiles PTX for `sm_version`. No kernel is decoded yet.
+// Unpacks a cubin, or compiles PTX for `sm_version`.
+std::vector<std::byte> cubin_of(const Image& image, int sm_version);
+
+// Reads that cubin. No kernel is decoded yet.
 std::shared_ptr<const Module> load_image(const Image& image, int sm_version);
 
 }  // namespace lanewise::load

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "results/stream.hpp"
 #include "runtime/journal.hpp"
 
@@ -32,28 +33,7 @@ ProcessSetup program_setup(const ProgramRun& run, const JournalReader& journal) 
   return setup;
 }
 
-// Holds back the signals that end a wait, so that they can be taken in turn.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigemptyset(&held_);
-    for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) sigaddset(&held_, signal);
-    pthread_sigmask(SIG_BLOCK, &held_, &before_);
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-  // Waits up to `nanoseconds` for any of them. Gives 0 unless it was a request to stop.
-  int take_interruption(long nanoseconds) const {
-    const timespec limit{0, nanoseconds};
-    const int signal = sigtimedwait(&held_, nullptr, &limit);
-    return signal == SIGINT || signal == SIGTERM ? signal : 0;
-  }
-
- private:
-  sigset_t held_{}, before_{};
-};
+bool asks_to_stop(int signal) { return signal == SIGINT || signal == SIGTERM; }
 
 // Builds the outcome from the journal's entries.
 class Collector {
@@ -63,11 +43,12 @@ class Collector {
   void receive(const JournalEntry& entry) {
     results::Report& report = outcome_.report;
     switch (entry.kind) {
-      case EntryKind::kLaunch:
-        report.launches.push_back(decoder_.decode(entry.text));
+      case EntryKind::kLaunch: report.launches.push_back(decoder_.decode(entry.text)); break;
+      case EntryKind::kProgress: advance(entry); break;
+      case EntryKind::kLaunchCount:
+        progress_.launches = static_cast<std::uint64_t>(entry.number);
         progress_.kernel.clear();
         break;
-      case EntryKind::kProgress: advance(entry); break;
       case EntryKind::kNote:
         if (std::ranges::count(report.notes, entry.text) == 0) report.notes.emplace_back(entry.text);
         break;
@@ -84,22 +65,24 @@ class Collector {
 
   const Progress& progress() {
     progress_.seconds = seconds();
-    progress_.launches = outcome_.report.launches.size();
+    progress_.launches = std::max<std::uint64_t>(progress_.launches, outcome_.report.launches.size());
     return progress_;
   }
 
   ProgramOutcome finish(const ProcessEnd& end, bool interrupted) && {
     outcome_.interrupted = interrupted;
-    if (interrupted || (!stopped_ && !end.succeeded())) {
-      outcome_.status = ExitStatus::kFailed;
-      const std::string how = interrupted ? "the run was interrupted" : "the program " + end.describe();
-      if (interrupted || end.signal != 0)
-        outcome_.report.incomplete = how;
-      else
-        outcome_.report.notes.push_back("The program " + end.describe() + '.');
-      outcome_.failure = how;
-    } else if (outcome_.status != ExitStatus::kFine) {
+    if (stopped_ && !interrupted) {
       outcome_.failure = outcome_.report.incomplete;
+    } else if (interrupted || end.signal != 0) {
+      outcome_.status = ExitStatus::kFailed;
+      outcome_.failure = interrupted ? "the run was interrupted" : "the program " + end.describe();
+      if (!interrupted && end.signal == SIGKILL)
+        outcome_.failure += ", as happens when this machine runs out of memory";
+      outcome_.report.incomplete = outcome_.failure;
+    } else if (end.status != 0) {
+      outcome_.status = ExitStatus::kFailed;
+      outcome_.failure = "the program " + end.describe();
+      outcome_.report.notes.push_back("The program " + end.describe() + '.');
     }
     return std::move(outcome_);
   }
@@ -132,14 +115,14 @@ ProgramOutcome run_program(const ProgramRun& run) {
   constexpr double kGraceSeconds = 1;  // for a program that handles the interruption itself
   JournalReader journal;
   Collector collector;
-  const HeldSignals signals;
+  const HeldSignals signals({SIGCHLD, SIGINT, SIGTERM});
   Process program(program_setup(run, journal));
   const std::jthread helper(run.meanwhile ? run.meanwhile : [] {});
 
   std::optional<double> interrupted_at;
   std::optional<ProcessEnd> end;
   while (!end) {
-    if (const int signal = signals.take_interruption(kPollNanoseconds); signal != 0 && !interrupted_at) {
+    if (const int signal = signals.take(kPollNanoseconds); asks_to_stop(signal) && !interrupted_at) {
       interrupted_at = collector.seconds();
       kill(program.id(), signal);
     }
@@ -148,7 +131,7 @@ ProgramOutcome run_program(const ProgramRun& run) {
     journal.read_new_entries([&](const JournalEntry& entry) { collector.receive(entry); });
     if (run.progress && !end) run.progress(collector.progress());
   }
-  const bool interrupted = signals.take_interruption(0) != 0 || interrupted_at.has_value();
+  const bool interrupted = asks_to_stop(signals.take(0)) || interrupted_at.has_value();
   return std::move(collector).finish(*end, interrupted);
 }
 

@@ -13,7 +13,7 @@ namespace lanewise::runtime {
 
 struct Progress {
   double seconds = 0;          // since the program started
-  std::uint64_t launches = 0;  // reported so far
+  std::uint64_t launches = 0;  // that have ended
   std::string kernel;          // of a long launch that is running; empty where there is none
   double share_done = 0;       // of that launch
   double seconds_left = 0;

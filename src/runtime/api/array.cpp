@@ -69,7 +69,7 @@ Region Array::region(const cudaPos& position, const cudaExtent& box) const {
 
 std::size_t element_bytes_of(const cudaChannelFormatDesc& format) {
   if (format.f > cudaChannelFormatKindNone)
-    stop_unmodelled(fmt::format("for cudaChannelFormatKind {}", static_cast<int>(format.f)));
+    stop_unmodelled(fmt::format("a function with cudaChannelFormatKind {}", static_cast<int>(format.f)));
   const int channels = format.y == 0 ? 1 : format.z == 0 ? 2 : 4;
   require(format.f != cudaChannelFormatKindNone && (format.x == 8 || format.x == 16 || format.x == 32) &&
               format.x + format.y + format.z + format.w == channels * format.x,
@@ -77,14 +77,10 @@ std::size_t element_bytes_of(const cudaChannelFormatDesc& format) {
   return channels * format.x / 8;
 }
 
-Handles<Array, cudaArray_const_t>& arrays() {
-  static auto* const all = new Handles<Array, cudaArray_const_t>;
-  return *all;
-}
+Handles<Array, cudaArray_const_t>& arrays() { return lasting<Handles<Array, cudaArray_const_t>>(); }
 
 Handles<MipmappedArray, cudaMipmappedArray_const_t>& mipmapped_arrays() {
-  static auto* const all = new Handles<MipmappedArray, cudaMipmappedArray_const_t>;
-  return *all;
+  return lasting<Handles<MipmappedArray, cudaMipmappedArray_const_t>>();
 }
 
 extern "C" {

@@ -26,6 +26,9 @@ CUresult driver_call(const Body& body) {
   return DriverCall()(call(body));
 }
 
+// Leaves the logs that the options ask for empty.
+void answer_jit_options(unsigned count, const CUjit_option* options, void** values);
+
 // Passes on the failure of a runtime call.
 inline void check(cudaError_t status) { require(status == cudaSuccess, status); }
 

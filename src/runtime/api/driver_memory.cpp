@@ -1,6 +1,7 @@
 // The driver API's allocations, copies and fills.
 #include "runtime/api/array.hpp"
 #include "runtime/api/driver.hpp"
+#include "runtime/preload/reporting.hpp"
 
 namespace lanewise::runtime {
 extern "C" {
@@ -41,6 +42,25 @@ CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* bytes, CUdeviceptr add
     if (!allocation) throw Refusal{cudaErrorSymbolNotFound};
     set_if_wanted(start, allocation->address);
     set_if_wanted(bytes, allocation->bytes);
+  });
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  return driver_call([&] {
+    cudaPointerAttributes facts{};
+    check(cudaPointerGetAttributes(&facts, pointer_to(address)));
+    require(facts.type != cudaMemoryTypeUnregistered);
+    auto* const number = static_cast<unsigned*>(value);
+    switch (attribute) {
+      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        at(number) = facts.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        break;
+      case CU_POINTER_ATTRIBUTE_IS_MANAGED: at(number) = facts.type == cudaMemoryTypeManaged ? 1 : 0; break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: at(number) = 0; break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: at(static_cast<CUdeviceptr*>(value)) = address; break;
+      default:
+        stop_unmodelled(fmt::format("cuPointerGetAttribute for CUpointer_attribute {}", static_cast<int>(attribute)));
+    }
   });
 }
 

@@ -28,6 +28,7 @@ Work child_of(cudaGraph_t graph) { return ChildGraph{std::make_shared<Graph>(str
 
 Work allocation_of(std::size_t bytes, void*& pointer) {
   pointer = allocate(bytes, exec::MemoryKind::kDevice);
+  streams().graph_memory.insert(pointer);
   return Marker{cudaGraphNodeTypeMemAlloc};
 }
 

@@ -11,6 +11,7 @@ namespace {
 using exec::MemoryKind;
 
 void release(void* start, std::initializer_list<MemoryKind> kinds, cudaError_t otherwise = cudaErrorInvalidValue) {
+  if (streams().graph_memory.contains(start)) return;
   const std::optional<exec::Allocation> allocation = allocation_at(start);
   require(allocation && std::ranges::count(kinds, allocation->kind) != 0 && card().memory().release(start), otherwise);
 }
@@ -26,8 +27,7 @@ cudaError_t hint_for_managed(const void* start) {
 using Pool = std::map<cudaMemPoolAttr, std::uint64_t>;
 
 Handles<Pool, cudaMemPool_t, cudaErrorInvalidValue>& pools() {
-  static auto* const all = new Handles<Pool, cudaMemPool_t, cudaErrorInvalidValue>;
-  return *all;
+  return lasting<Handles<Pool, cudaMemPool_t, cudaErrorInvalidValue>>();
 }
 
 bool is_pool_flag(cudaMemPoolAttr attribute) { return attribute < cudaMemPoolAttrReleaseThreshold; }
@@ -79,10 +79,10 @@ cudaError_t cudaFreeHost(void* pointer) {
   });
 }
 
-// In a graph, the memory is allocated once and serves every launch of it.
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
   return submit(stream, [&] {
     at(pointer) = allocate(bytes, MemoryKind::kDevice);
+    if (streams().stream(stream).point.is_open()) streams().graph_memory.insert(*pointer);
     return Marker{cudaGraphNodeTypeMemAlloc};
   });
 }

@@ -30,6 +30,14 @@ CUlibrary library_of(CUmodule module) { return reinterpret_cast<CUlibrary>(modul
 
 }  // namespace
 
+void answer_jit_options(unsigned count, const CUjit_option* options, void** values) {
+  for (unsigned index = 0; index < count; ++index) {
+    if (options[index] == CU_JIT_INFO_LOG_BUFFER || options[index] == CU_JIT_ERROR_LOG_BUFFER)
+      set_if_wanted(static_cast<char*>(values[index]), '\0');
+    if (options[index] == CU_JIT_MAX_REGISTERS) note("CU_JIT_MAX_REGISTERS is not applied when PTX is compiled.");
+  }
+}
+
 extern "C" {
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* image, cudaJitOption*, void**, unsigned,
@@ -75,11 +83,7 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
-  for (unsigned index = 0; index < count; ++index) {
-    if (options[index] == CU_JIT_INFO_LOG_BUFFER || options[index] == CU_JIT_ERROR_LOG_BUFFER)
-      set_if_wanted(static_cast<char*>(values[index]), '\0');
-    if (options[index] == CU_JIT_MAX_REGISTERS) note("CU_JIT_MAX_REGISTERS is not applied when PTX is compiled.");
-  }
+  answer_jit_options(count, options, values);
   return cuModuleLoadData(module, image);
 }
 

@@ -15,8 +15,7 @@ using exec::Texture;
 
 // What the program made each object from, so that it can ask.
 std::map<std::uint64_t, std::pair<cudaResourceDesc, cudaTextureDesc>>& object_origins() {
-  static auto* const origins = new std::map<std::uint64_t, std::pair<cudaResourceDesc, cudaTextureDesc>>;
-  return *origins;
+  return lasting<std::map<std::uint64_t, std::pair<cudaResourceDesc, cudaTextureDesc>>>();
 }
 
 void add_level(Texture& texture, const cudaChannelFormatDesc& format, const Region& memory, const cudaExtent& extent) {

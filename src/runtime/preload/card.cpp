@@ -84,14 +84,16 @@ double Card::run(const KernelLaunch& launch) {
   request.dynamic_shared_limit = launched.dynamic_shared_limit;
   request.preferred_carveout = launch.preferred_carveout.value_or(launched.preferred_carveout);
   request.cooperative = launch.cooperative;
+  request.large_clusters = launched.large_clusters;
   request.parameters = launch.parameters;
   request.measured = selection_.takes(launched, launch);
   request.sampled = journal().settings().sample;
 
   running_ = &launched;
-  last_word_ = std::chrono::steady_clock::now();
   const session::LaunchOutcome outcome = device_->launch(*launched.unit->linked, *launched.kernel, request);
-  if (std::exchange(progress_shown_, false)) journal().append({EntryKind::kProgress});
+  ++launch_count_;
+  if (std::exchange(progress_shown_, false) || is_time_for_a_word())
+    journal().append({EntryKind::kLaunchCount, "", static_cast<double>(launch_count_)});
   if (outcome.report) journal().append({EntryKind::kLaunch, encoder_->encode(*outcome.report)});
   output_ += outcome.output;
   errors_ += outcome.errors;
@@ -108,11 +110,16 @@ double Card::run(const KernelLaunch& launch) {
   return outcome.nanoseconds;
 }
 
-bool Card::report_progress(double share_done) {
+bool Card::is_time_for_a_word() {
   const auto now = std::chrono::steady_clock::now();
-  if (now - last_word_ > std::chrono::milliseconds(200)) {
+  if (now - last_word_ < std::chrono::milliseconds(200)) return false;
+  last_word_ = now;
+  return true;
+}
+
+bool Card::report_progress(double share_done) {
+  if (is_time_for_a_word()) {
     journal().append({EntryKind::kProgress, running_->name, share_done});
-    last_word_ = now;
     progress_shown_ = true;
   }
   return true;
@@ -142,6 +149,8 @@ void Card::reset() {
   device_.reset();
   failure_ = cudaSuccess;
   failure_seen_ = false;
+  for (const auto& [handle, unit] : code_.units)
+    if (!unit->managed.empty()) link(*unit);
 }
 
 }  // namespace lanewise::runtime

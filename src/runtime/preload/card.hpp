@@ -53,6 +53,7 @@ class Card {
   void reset();
 
  private:
+  bool is_time_for_a_word();
   bool report_progress(double share_done);
 
   CodeRegistry& code_;
@@ -64,6 +65,7 @@ class Card {
   cudaError_t failure_ = cudaSuccess;
   bool failure_seen_ = false, untimed_launches_ = false;
 
+  std::uint64_t launch_count_ = 0;
   const Function* running_ = nullptr;
   std::chrono::steady_clock::time_point last_word_;
   bool progress_shown_ = false;

@@ -20,11 +20,6 @@ Card* made_card = nullptr;
 
 }  // namespace
 
-CodeRegistry& code() {
-  static auto* const registry = new CodeRegistry;
-  return *registry;
-}
-
 Card& card() { return made_card != nullptr ? *made_card : *(made_card = new Card(code())); }
 
 Streams& streams() {

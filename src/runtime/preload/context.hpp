@@ -11,7 +11,13 @@
 // CUDA from the constructors and destructors of their globals.
 namespace lanewise::runtime {
 
-CodeRegistry& code();
+template <class State>
+State& lasting() {
+  static auto* const state = new State;
+  return *state;
+}
+
+inline CodeRegistry& code() { return lasting<CodeRegistry>(); }
 Card& card();
 Streams& streams();
 

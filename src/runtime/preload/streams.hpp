@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "runtime/preload/card.hpp"
@@ -62,6 +63,8 @@ class Streams {
   Handles<Event, cudaEvent_t> events;
   Handles<Graph, cudaGraph_t, cudaErrorInvalidValue> graphs;
   Handles<std::shared_ptr<Graph>, cudaGraphExec_t, cudaErrorInvalidValue> executables;
+  // Allocated once for a graph, it serves every launch of that graph and so is never freed.
+  std::set<const void*> graph_memory;
   unsigned long long last_id = 0;
 
  private:

@@ -34,7 +34,7 @@ function(lanewise_write_lines file line)
 endfunction()
 
 set(headers cuda_runtime_api.h cuda_gl_interop.h cuda_egl_interop.h cuda_vdpau_interop.h cuda.h cudaGL.h)
-lanewise_scan(declared "API +(cu[A-Za-z0-9_]+) *\\(" ${headers})
+lanewise_scan(declared "API[ \n]+(cu[A-Za-z0-9_]+) *\\(" ${headers})
 lanewise_scan(versioned "[ (](cu[A-Za-z0-9]+_v[0-9])[)\n]" ${headers})
 lanewise_scan(per_thread "_API_PTDS\\((cu[A-Za-z0-9_]+)\\)" ${headers})
 lanewise_scan(per_stream "_API_PTSZ\\((cu[A-Za-z0-9_]+)\\)" ${headers})

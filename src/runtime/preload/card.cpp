@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/scan.hpp"
 #include "load/binary.hpp"
 #include "results/stream.hpp"
 #include "runtime/preload/redirect.hpp"
@@ -10,6 +11,22 @@
 #include "session/device.hpp"
 
 namespace lanewise::runtime {
+namespace {
+
+// The executor knows the device's own runtime only by the names of the driver's routines.
+session::LaunchOutcome launch_on(session::Device& device, const Function& function,
+                                 const session::LaunchRequest& request) {
+  try {
+    return device.launch(*function.unit->linked, *function.kernel, request);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (!scan::contains(message, "__cuda_syscall_cnp") && !scan::contains(message, "@fdesc")) throw;
+    throw unsupported("{} uses dynamic parallelism (launches from the device), which lanewise does not model",
+                      function_name(function.name));
+  }
+}
+
+}  // namespace
 
 Card::Card(CodeRegistry& code)
     : code_(code),
@@ -90,7 +107,7 @@ double Card::run(const KernelLaunch& launch) {
   request.sampled = journal().settings().sample;
 
   running_ = &launched;
-  const session::LaunchOutcome outcome = device_->launch(*launched.unit->linked, *launched.kernel, request);
+  const session::LaunchOutcome outcome = launch_on(*device_, launched, request);
   ++launch_count_;
   if (std::exchange(progress_shown_, false) || is_time_for_a_word())
     journal().append({EntryKind::kLaunchCount, "", static_cast<double>(launch_count_)});

@@ -9,7 +9,7 @@
 namespace lanewise::load {
 namespace {
 
-constexpr std::string_view kUnsafeLetters = "\"$`\\,\n";
+constexpr std::string_view kUnsafeLetters = "'\"$`\\,\n";
 constexpr std::string_view kLinkFolder = ".lanewise-link";
 
 }  // namespace

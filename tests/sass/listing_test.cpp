@@ -65,6 +65,16 @@ TEST(Listing, ReadsNsightsScreenAndASpreadsheetsCopy) {
               ElementsAre(2));
 }
 
+TEST(Listing, ReadsPastAColumnOfLabels) {
+  EXPECT_THAT(lengths("1\tfill\t0x7f3100000000\tMOV R1, c[0x0][0x28]\n2\t.L_x_1\t0x7f3100000010\tEXIT\n"),
+              ElementsAre(2));
+}
+
+TEST(Listing, KeepsDeviceFunctionsWithEqualCode) {
+  const std::string body = " FMUL R4, R4, R4\n RET.ABS.NODEC R20 0x0\n";
+  EXPECT_THAT(lengths("square(float):\n" + body + "void power<2>(float):\n" + body), ElementsAre(2, 2));
+}
+
 TEST(Listing, ReadsHandWrittenAssemblyLessItsComments) {
   EXPECT_THAT(lengths(R"(.text.spin:
   [B------:R-:W-:-:S02] MOV R0, RZ  // FADD R0, R0, R0;

@@ -191,6 +191,8 @@ InferredArchitecture infer_architecture(std::span<const Instruction> instruction
     const Operand* constant = find_operand(instruction, OperandKind::kConstant);
     if (constant != nullptr && constant->index == 0 && constant->integer >= 0x20 && constant->integer < 0x100)
       candidates.narrow(20, 21, instruction);
+    if (candidates.before_volta() && scan::is_one_of(instruction.mnemonic, "IMAD IMUL"))
+      candidates.narrow(20, 37, instruction);
     if (index > 0 && instruction.mnemonic == "NOP" && opcode(instructions[index - 1]).category == Category::kFp64 &&
         candidates.choice().sm_version == 100)
       candidates.narrow(120, kAnyLater, instructions[index - 1]);

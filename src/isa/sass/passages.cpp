@@ -108,8 +108,8 @@ class PassageScanner {
     text = trimmed(text.substr(0, text.find("//")));
     while (text.ends_with('|')) text = trimmed(text.substr(0, text.size() - 1));
     if (text.empty() || read_ellipsis(text) || read_heading(text) || read_label(text, margin)) return;
-    if (text.starts_with('.')) return;  // a directive
     if (!margin.address && read_from_address(whole)) return;
+    if (text.starts_with('.')) return;  // a directive
     if (resembles_instruction(text) || margin.control ||
         (margin.sure_address && (is_upper(text[0]) || !interrupted_))) {
       result_.unreadable.push_back({line_number_, std::string(whole.substr(0, 200))});
@@ -121,9 +121,9 @@ class PassageScanner {
     }
   }
 
-  // Whatever precedes an address such as /*0010*/ is a margin of some other kind, or the end of a sentence.
+  // Whatever precedes an address is a margin of some other kind, a table's column, or the end of a sentence.
   bool read_from_address(Text text) {
-    text.remove_prefix(std::min(text.find("/*"), text.size()));
+    text.remove_prefix(std::min(contains(text, "/*") ? text.find("/*") : text.find('\t'), text.size()));
     const Margin margin = take_margin(text, {});
     return margin.address && read_instructions(text, margin);
   }
@@ -394,7 +394,8 @@ class PassageScanner {
 
 bool Passage::starts_function() const {
   const Placement& first = placements.front();
-  return sets_stack_pointer(instructions.front()) || first.address == 0U || first.offset == 0U;
+  const bool has_signature = heading == Heading::kLabel && (name.starts_with("_Z") || name.ends_with(')'));
+  return has_signature || sets_stack_pointer(instructions.front()) || first.address == 0U || first.offset == 0U;
 }
 
 bool Passage::ends_function() const {

@@ -151,6 +151,8 @@ Polynomial Values::settled_merge(Atom merge, int depth) const {
   constexpr int kDeepest = 8;
   if (depth > kDeepest) return merge;
   if (const auto [entry, is_new] = settled_merges_.try_emplace(merge.index, merge); !is_new) return entry->second;
+  settling_order_.push_back(merge.index);
+  const std::size_t first_on_the_way = settling_order_.size();
   std::optional<Polynomial> start;
   Polynomial advance;
 
@@ -171,8 +173,11 @@ Polynomial Values::settled_merge(Atom merge, int depth) const {
   }
   if (!start) return merge;
   // Merges that were settled on the way here, in terms of this one, are worked out again when they are needed.
-  std::erase_if(settled_merges_,
-                [merge](const auto& entry) { return entry.second.has([merge](Atom atom) { return atom == merge; }); });
+  for (const std::uint32_t other : std::span(settling_order_).subspan(first_on_the_way))
+    if (const auto entry = settled_merges_.find(other);
+        entry != settled_merges_.end() && entry->second.has([merge](Atom atom) { return atom == merge; }))
+      settled_merges_.erase(entry);
+  if (!is_manageable(*start + advance)) return merge;
   return settled_merges_[merge.index] = *start + advance;
 }
 

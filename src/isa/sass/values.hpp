@@ -39,6 +39,7 @@ class Values {
   mutable std::map<Merge, std::uint32_t> merge_numbers_;
   mutable std::vector<const Merge*> merges_;
   mutable std::map<std::uint32_t, Polynomial> settled_merges_;
+  mutable std::vector<std::uint32_t> settling_order_;
 };
 
 // `value` with each blockIdx * blockDim + threadIdx in it as one atom.

@@ -61,20 +61,14 @@ IndexUse::IndexUse(const DeepStudy& deep) {
     else if (row.access != sass::MemoryKind::kNone || row.arithmetic != sass::Arithmetic::kNone)
       on_guards |= deep.influence.on_condition(index);
   }
-  const auto strides_over_grid = [&](std::size_t loop) {
-    return std::any_of(comparisons.begin(), comparisons.end(), [&](const Polynomial& difference) {
-      return factor_of(difference, {Atom::Kind::kTrip, static_cast<std::uint32_t>(loop)}).has([&](Atom atom) {
-        return atom.kind == Atom::Kind::kConstant && atom.index >= grid_dim && atom.index < grid_dim + 12;
-      });
+  const auto strides_over_grid = [&](const auto& test) {
+    return factor_of(test.second, {Atom::Kind::kTrip, test.first}).has([&](Atom atom) {
+      return atom.kind == Atom::Kind::kConstant && atom.index >= grid_dim && atom.index < grid_dim + 12;
     });
   };
-  const std::vector<sass::Loop>& loops = flow.flow().loops();
-  bool has_grid_stride = false;
-  for (std::size_t loop = 0; loop < loops.size(); ++loop) {
-    has_grid_stride = has_grid_stride || strides_over_grid(loop);
-    on_loops |= deep.influence.on_condition(loops[loop].span.end - 1).parameters;
-  }
-  if (has_grid_stride) on_loops.reset();
+  if (std::ranges::any_of(loop_tests, strides_over_grid)) return;
+  for (const sass::Loop& loop : flow.flow().loops())
+    on_loops |= deep.influence.on_condition(loop.span.end - 1).parameters;
 }
 
 void IndexUse::note_access(const DeepStudy& deep, std::uint32_t index) {
@@ -114,6 +108,11 @@ void IndexUse::note_comparison(const DeepStudy& deep, std::uint32_t index) {
   const Polynomial& difference = comparisons.emplace_back(
       unshifted(deep, deep.values.of(index, operands[2]) - deep.values.of(index, operands[3])));
   note_block_extents(difference);
+  const sass::FlowGraph& graph = deep.study.flow.flow();
+  if (const sass::Loop* loop = graph.innermost_loop(index)) {
+    const Atom trip{Atom::Kind::kTrip, static_cast<std::uint32_t>(loop - graph.loops().data())};
+    if (difference.has([trip](Atom atom) { return atom == trip; })) loop_tests[trip.index] = difference;
+  }
   constexpr std::int64_t kLargestMargin = 64;  // a smaller number marks an edge, not a size
   std::vector<Bound> found;
   for (std::uint32_t axis = 0; axis < 3; ++axis) {

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "session/analyze/study.hpp"
@@ -33,7 +33,8 @@ struct IndexUse {
   std::vector<Bound> bounds;
   // How far each global address moves from one block to the next, in bytes, with every parameter taken as 1.
   std::array<std::vector<Access>, 3> tiles;
-  std::vector<sass::Polynomial> comparisons;  // the difference of the two sides of each
+  std::vector<sass::Polynomial> comparisons;             // the difference of the two sides of each
+  std::map<std::uint32_t, sass::Polynomial> loop_tests;  // the one of those that each loop counts its trips in
   std::vector<Access> global_accesses, shared_accesses;
 
   sass::Sources on_branches, on_guards, on_addresses;

@@ -106,17 +106,14 @@ class Planner {
 
   // From the comparison that ends the loop.
   std::optional<double> most_trips(Atom trip, int depth) {
-    for (const Polynomial& difference : use_.comparisons) {
-      if (!difference.has([trip](Atom atom) { return atom == trip; })) continue;
-      const auto after = [&](int trips) {
-        return difference.substituted([=](Atom atom) { return atom == trip ? Polynomial(trips) : atom; });
-      };
-      const std::optional<double> step = evaluate(after(1) - after(0), false, depth);
-      const std::optional<double> distance =
-          step ? evaluate(after(0) * (*step > 0 ? -1 : 1), true, depth) : std::nullopt;
-      if (distance && *step != 0) return std::ceil(*distance / std::fabs(*step));
-    }
-    return std::nullopt;
+    const auto test = use_.loop_tests.find(trip.index);
+    if (test == use_.loop_tests.end()) return std::nullopt;
+    const auto after = [&](int trips) {
+      return test->second.substituted([=](Atom atom) { return atom == trip ? Polynomial(trips) : atom; });
+    };
+    const std::optional<double> step = evaluate(after(1) - after(0), false, depth);
+    const std::optional<double> distance = step ? evaluate(after(0) * (*step > 0 ? -1 : 1), true, depth) : std::nullopt;
+    return distance && *step != 0 ? std::optional(std::ceil(*distance / std::fabs(*step))) : std::nullopt;
   }
 
   // How many indices the shortest file has data for, where a kernel with one axis goes straight through it.

@@ -102,8 +102,9 @@ def _dtype_for(value: float, parameter: Parameter) -> str:
     if "*" in parameter.type:
         raise TypeError("it takes an array or None, not a number")
     guess = ("float" if isinstance(value, float) else "int" if value < 0 else "uint") + str(8 * parameter.bytes)
-    if not parameter.dtype and guess not in _FORMATS:
-        raise TypeError(f"it takes {parameter.bytes} bytes; give a struct as a tuple of its members")
+    # An enum has a type but no dtype, and takes an integer.
+    if not parameter.dtype and (guess not in _FORMATS or (parameter.type and isinstance(value, float))):
+        raise TypeError(f"it takes {parameter.bytes} bytes; give a NumPy scalar, or a struct's members as a tuple")
     return parameter.dtype or guess
 
 

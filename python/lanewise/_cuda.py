@@ -33,7 +33,9 @@ class Module:
         for kernel in self._loaded:
             if found := self._gpu.device.variable(kernel, name):
                 address, size = found
-                return memoryview((ctypes.c_char * size).from_address(address)).cast("B")
+                contents = (ctypes.c_char * size).from_address(address)
+                vars(contents)["owner"] = self  # the memory is the card's
+                return memoryview(contents).cast("B")
         raise KeyError(f"there is no variable named {name}")
 
     def _find(self, name: str) -> _core.LoadedKernel:

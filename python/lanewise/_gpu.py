@@ -3,6 +3,7 @@
 import os
 import sys
 from functools import cache
+from typing import Any
 
 from . import _core
 from ._tools import find_wheel_tools
@@ -34,14 +35,17 @@ class Gpu:
     ) -> None:
         find_wheel_tools()
         self.device = _core.Device(os.fspath(name), threads, check_races, instruction_limit)
+        self.triton_caches: dict[object, Any] = {}  # for each function and autotuner that has run on it
 
     def __repr__(self) -> str:
         return f"Gpu({self.device.name!r})"
 
 
-@cache
+_named = cache(Gpu)
+
+
 def as_gpu(gpu: str | Gpu) -> Gpu:
-    return gpu if isinstance(gpu, Gpu) else Gpu(gpu)
+    return gpu if isinstance(gpu, Gpu) else _named(gpu)
 
 
 def finish(outcome: _core.Outcome) -> _core.Launch:

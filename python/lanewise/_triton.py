@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from ._core import Error, Launch
@@ -26,12 +25,6 @@ def _replaced(owner: object, **attributes: object) -> Iterator[None]:
                 setattr(owner, name, before[name])
             else:
                 delattr(owner, name)
-
-
-@cache
-def _best_configs(autotuner: object, gpu: Gpu) -> dict[Any, Any]:
-    """Kept apart from the autotuner's own, which are for the machine's real GPU."""
-    return {}
 
 
 class _Capture:
@@ -80,7 +73,8 @@ def capture_triton(gpu: str | Gpu = "h100") -> Iterator[list[Launch]]:
         return capture.run(function, *arguments, **options)
 
     def tune(tuner: Any, /, *arguments: Any, **options: Any) -> Any:
-        with _replaced(tuner, cache=_best_configs(tuner, card), cache_results=False, do_bench=capture.milliseconds_of):
+        best = card.triton_caches.setdefault(tuner, {})  # the tuner's own choices are for the machine's real GPU
+        with _replaced(tuner, cache=best, cache_results=False, do_bench=capture.milliseconds_of):
             return tune_as_usual(tuner, *arguments, **options)
 
     with _capturing:

@@ -4,7 +4,6 @@ import ctypes
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import triton
@@ -182,18 +181,19 @@ class _Specialisations:
             settled, *source = function._pack_args(self._backend, options, values, specialisation, others)
             compiled = triton.compile(_LocatedSource(function, *source), target_of(self._gpu), vars(settled))
             self._kernels[key] = TritonKernel(compiled, self._gpu)
+        for (name, _), (value, scope) in function.used_global_vals.items():
+            if scope.get(name) != value:
+                raise RuntimeError(f"the global {name} has changed since {function.__name__} was compiled")
         return self._kernels[key], values
-
-
-@cache
-def _specialisations(function: Any, gpu: Gpu) -> _Specialisations:
-    if function.is_gluon():
-        raise _core.UnsupportedError("Gluon kernels are not supported")
-    return _Specialisations(function, gpu)
 
 
 def specialised(
     function: Any, gpu: Gpu, arguments: Sequence[Any], options: dict[str, Any]
 ) -> tuple[TritonKernel, dict[str, Any]]:
     """The kernel for these arguments, and the arguments by name."""
-    return _specialisations(function, gpu).find(arguments, options)
+    if function.is_gluon():
+        raise _core.UnsupportedError("Gluon kernels are not supported")
+    if function not in gpu.triton_caches:
+        gpu.triton_caches[function] = _Specialisations(function, gpu)
+    known: _Specialisations = gpu.triton_caches[function]
+    return known.find(arguments, options)

@@ -42,8 +42,12 @@ struct Outcome {
 
 std::string dtype_of(std::string_view type) {
   if (type.empty() || type.find('*') != type.rfind('*')) return {};
-  scan::skip_past(type, "GenericPackedTensorAccessor<");
-  const std::optional<load::BuiltInType> plain = load::built_in_type(type.substr(0, type.find_first_of("*,")));
+  if (scan::contains(type, "GenericPackedTensorAccessor<")) {
+    // Its last arguments are the element, the rank, the pointer's traits and the index.
+    for (int dropped = 0; dropped < 3; ++dropped) type = type.substr(0, type.rfind(','));
+    type.remove_prefix(type.find_last_of(",<") + 1);
+  }
+  const std::optional<load::BuiltInType> plain = load::built_in_type(type.substr(0, type.find('*')));
   return plain && plain->lanes == 1 ? plain->scalar.name() : "";
 }
 

@@ -75,6 +75,13 @@ def test_rga_table(analyze):
     assert kernel["accesses"] == [{"space": "global", "kind": "load", "bytes": 8, "instructions": 1}]
 
 
+@pytest.mark.parametrize("heading", ["0000000000000100 <{}>:", "{}:", "{}: ; @_Z1f"])
+def test_demangled_names_begin_kernels(analyze, heading):
+    names = ["scale(float*, int)", "void shift<float, 2>(float*)"]
+    kernels = analyze("".join(heading.format(name) + "\n v_add_f32 v0, v1, v2\n s_endpgm\n" for name in names))
+    assert [kernel["name"] for kernel in kernels] == names
+
+
 def test_dual_issue_is_one_instruction(analyze):
     (kernel,) = analyze("v_dual_fmac_f32 v0, v1, v2 :: v_dual_mul_f32 v3, 0.5, v4\n")
     assert (kernel["arch"], kernel["static"]["instructions"], kernel["static"]["fp32_flops"]) == ("gfx1100", 1, 3)

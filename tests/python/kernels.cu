@@ -27,12 +27,12 @@ __global__ void fill(Fill work) {
 }
 
 // Laid out as PyTorch's.
-template <class T, int kDimensions, class Index>
+template <class T, int kDimensions, class Traits, class Index>
 struct GenericPackedTensorAccessor {
   T* data;
   Index sizes[kDimensions], strides[kDimensions];
 };
-__global__ void number_rows(GenericPackedTensorAccessor<float, 2, int> table) {
+__global__ void number_rows(GenericPackedTensorAccessor<float, 2, void, int> table) {
   for (int row = 0; row < table.sizes[0]; ++row) table.data[row * table.strides[0] + threadIdx.x * table.strides[1]] = row;
 }
 

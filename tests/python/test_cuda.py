@@ -75,6 +75,8 @@ def test_struct_arguments(kernels):
     table = np.zeros((3, 2), np.float32)
     kernels["number_rows"](1, 3, table.T)
     assert table.tolist() == [[0, 1]] * 3
+    with pytest.raises(TypeError, match="holds int64"):
+        kernels["number_rows"](1, 2, out.reshape(2, 2))
 
 
 def test_dlpack_shared_memory_and_variables(kernels):

@@ -20,7 +20,7 @@ def test_extension_kernel_on_cpu_tensors(name, dtype):
 
 
 def test_triton_kernel_on_bfloat16_tensors():
-    import kernels
+    kernels = pytest.importorskip("kernels", exc_type=ModuleNotFoundError)
 
     x, y = torch.randn(2, 1000, dtype=torch.bfloat16)
     out = torch.empty_like(x)

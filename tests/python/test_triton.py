@@ -21,7 +21,10 @@ def test_result_is_numpys_and_counters_are_ncus(name):
     tolerance = 2e-3 if work.result.dtype == np.float16 else 1e-6
     np.testing.assert_allclose(work.result, work.expected(), rtol=tolerance, atol=tolerance)
     recorded = {metric: value for metric, value in RECORDED[name]["metrics"].items() if EXACT.match(metric)}
+    if name in ("matmul-small", "attention-small"):  # these vary on the H100 where cp.async only fills with zeros
+        recorded = {metric: value for metric, value in recorded.items() if "theoretical" not in metric}
     assert {metric: launch.metrics[metric] for metric in recorded} == pytest.approx(recorded, abs=0.011)
+    assert launch.totals.global_sectors == launch.totals.global_ideal_sectors or name == "softmax-small"
     assert kernels.__file__ in {line.file for line in launch.lines}
 
 

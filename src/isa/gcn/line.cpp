@@ -83,7 +83,9 @@ void append_text(const Operation& operation, std::string& text) {
 
 // `name:`, `<name>:` or Compiler Explorer's `name(float*, int):`
 std::string_view take_label(Words& words) {
-  const bool is_signature = words.back().ends_with("):") && family_of(words.front()) == Family::kNone;
+  const std::string_view last = words.back();
+  const bool is_signature = (last.ends_with("):") || last.ends_with(">:") || last.ends_with("]:")) &&
+                            family_of(words.front()) == Family::kNone;
   const std::size_t length = is_signature ? words.size() : 1;
   std::string_view label(words.front().data(), words[length - 1].data() + words[length - 1].size());
   while (label.ends_with(',')) label.remove_suffix(1);

@@ -111,7 +111,7 @@ std::optional<std::string> Device::State::reuse_key(const LinkedKernel& linked, 
     (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
   };
   append(linked.program.id, request.grid, request.block, request.cluster, request.dynamic_shared_bytes,
-         request.preferred_carveout, request.cooperative, request.measured, stack_bytes);
+         request.preferred_carveout, request.cooperative, request.measured, stack_bytes, textures.removals());
   return key;
 }
 

@@ -102,6 +102,13 @@ def test_options_choose_launches_and_leave_results_alone(profile, app, options, 
     assert (threads(run), run.stderr) == (expected, "result 23\n")
 
 
+def test_repeated_launch_is_reused_until_its_input_changes(profile, app):
+    run = profile("-k", "doubled", app, "repeat")
+    assert run.stderr == "0 " * 4 + "2020202 " * 4 + "0 " * 4 + "result 0\n"
+    reused = [launch.get("reused", False) for launch in run.json["launches"]]
+    assert reused[3] and not reused[0] and not reused[4] and not reused[8]
+
+
 def test_profiler_start_and_stop_bound_the_launches(profile, app):
     assert threads(profile(app, "sequence", "marked")) == [32, 2, 3]
     assert threads(profile("--profile-from-start", "off", app, "sequence", "marked")) == [3]

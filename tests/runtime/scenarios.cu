@@ -12,6 +12,7 @@ extern "C" cudaError_t cudaProfilerStop();
 
 __global__ void first(int* values) { values[threadIdx.x] += 1; }
 __global__ void second(int* values) { values[threadIdx.x] += 10; }
+__global__ void doubled(const int* from, int* to) { *to = 2 * *from; }
 __global__ void speak(int limit) {
   printf("thread %d\n", threadIdx.x);
   assert(threadIdx.x < limit);
@@ -38,6 +39,20 @@ int main(int argc, char** argv) {
   if (is("library")) reinterpret_cast<void (*)(int*)>(dlsym(dlopen(argv[2], RTLD_NOW), "run"))(values);
   if (is("echo"))
     for (int index = 2; index < argc; ++index) std::puts(argv[index]);
+  if (is("repeat")) {
+    constexpr std::size_t kCount = 3 << 20;  // enough to be copied and filled in parts
+    int *from = nullptr, *spare = nullptr;
+    cudaMalloc(&from, kCount * sizeof(int)), cudaMalloc(&spare, kCount * sizeof(int));
+    cudaMemset(spare, 1, kCount * sizeof(int));
+    for (int turn = 0; turn < 12; ++turn) {
+      if (turn == 4) cudaMemcpy(from + 1, spare, (kCount - 1) * sizeof(int), cudaMemcpyDeviceToDevice);
+      if (turn == 8) cudaMemset(from + 1, 0, (kCount - 1) * sizeof(int));
+      doubled<<<1, 1>>>(from + kCount / 2, values);
+      int seen = 0;
+      cudaMemcpy(&seen, values, sizeof seen, cudaMemcpyDeviceToHost);
+      std::printf("%x ", seen);
+    }
+  }
   if (is("sequence")) {
     second<<<1, 2>>>(values);
     if (argc > 2) cudaProfilerStart();

@@ -6,7 +6,6 @@
 
 #include "exec/families.hpp"
 #include "exec/per_lane.hpp"
-#include "exec/program_builder.hpp"
 #include "exec/texture/sampler.hpp"
 #include "exec/worker.hpp"
 
@@ -40,7 +39,7 @@ Texel texel_for(const Lane& lane, TexelTraffic& traffic) {
 
 // The wanted channels go, in order, to two pairs of registers.
 void run_texture(const Op& op, Warp& warp, LaneMask lanes) {
-  TexelTraffic traffic(op, warp);
+  TexelTraffic traffic(op, warp, AccessKind::kLoad);
   for_each_lane(lanes, [&](std::uint32_t index) {
     const Lane lane{op, warp, index};
     const Texel texel = texel_for(lane, traffic);
@@ -50,7 +49,7 @@ void run_texture(const Op& op, Warp& warp, LaneMask lanes) {
       ++written;
     });
   });
-  traffic.report(AccessKind::kLoad, lanes);
+  traffic.report(lanes);
 }
 
 // Null where the place is outside the surface and to be ignored.
@@ -80,7 +79,7 @@ std::byte* surface_place(const Lane& lane, TexelTraffic& traffic) {
 
 template <AccessKind kKind>
 void run_surface(const Op& op, Warp& warp, LaneMask lanes) {
-  TexelTraffic traffic(op, warp);
+  TexelTraffic traffic(op, warp, kKind);
   const std::uint32_t bytes = op.k[kMaskOrBytes];
   const auto words = static_cast<int>((bytes + 3) / 4);
   for_each_lane(lanes, [&](std::uint32_t index) {
@@ -95,7 +94,7 @@ void run_surface(const Op& op, Warp& warp, LaneMask lanes) {
       std::memcpy(place, value.data(), bytes);
     }
   });
-  traffic.report(kKind, lanes);
+  traffic.report(lanes);
 }
 
 // From "2D", "ARRAY_1D", "2D_ARRAY", "ARRAY_CUBE" and the like. Gives the number of coordinates.
@@ -105,8 +104,6 @@ int set_texture_shape(Lowering& in, Op& op, std::string_view shape) {
   const std::size_t digit = shape.find_first_of("123");
   if (op.k[kCube] == 0 && digit == std::string_view::npos) in.refuse("this shape of texture");
   op.k[kDimensions] = op.k[kCube] != 0 ? 3 : shape[digit] - '0';
-  // The table of objects and what surfaces hold are not among a launch's arguments and global accesses.
-  in.builder().program.has_side_channels = true;
   return static_cast<int>(op.k[kDimensions] + op.k[kLayered]);
 }
 

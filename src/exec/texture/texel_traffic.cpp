@@ -13,6 +13,7 @@ const Texture& TexelTraffic::texture(std::uint32_t handle, std::uint32_t lane) {
     const std::byte* last =
         level.at(std::int64_t{level.size[0]} * texture_->texel_bytes() - 1, level.size[1] - 1, level.size[2] - 1);
     const std::optional<Allocation> home = launch.memory.containing(reinterpret_cast<std::uint64_t>(level.start));
+    if (home) state(warp_).worker->note_use(*home, kind_);
     return home && reinterpret_cast<std::uint64_t>(last) - home->address < home->bytes;
   };
   handle_ = handle;
@@ -30,7 +31,7 @@ void TexelTraffic::touch(const std::byte* texel) {
   if (sector_count_ == 0 || sectors_[sector_count_ - 1] != sector) sectors_[sector_count_++] = sector;
 }
 
-void TexelTraffic::report(AccessKind kind, LaneMask lanes) {
+void TexelTraffic::report(LaneMask lanes) {
   if (sector_count_ == 0) return;
   std::sort(sectors_.begin(), sectors_.begin() + sector_count_);
   const std::span sectors(sectors_.begin(), std::unique(sectors_.begin(), sectors_.begin() + sector_count_));
@@ -47,7 +48,7 @@ void TexelTraffic::report(AccessKind kind, LaneMask lanes) {
   const Access access{op_.instruction,
                       warp.index,
                       Space::kGlobal,
-                      kind,
+                      kind_,
                       texture_->texel_bytes(),
                       lanes,
                       first_line * kLineBytes,

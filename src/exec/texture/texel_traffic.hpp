@@ -13,19 +13,20 @@ namespace lanewise::exec {
 // global memory leave it out, as the card's do.
 class TexelTraffic {
  public:
-  TexelTraffic(const Op& op, Warp& warp) : op_(op), warp_(warp) {}
+  TexelTraffic(const Op& op, Warp& warp, AccessKind kind) : op_(op), warp_(warp), kind_(kind) {}
 
   // Faults where the handle is of no object, or of one whose memory has been freed.
   const Texture& texture(std::uint32_t handle, std::uint32_t lane);
 
   void touch(const std::byte* texel);
-  void report(AccessKind kind, LaneMask lanes);
+  void report(LaneMask lanes);
 
  private:
   static constexpr std::size_t kMostTexels = kWarpSize * 16;  // eight texels in each of two levels
 
   const Op& op_;
   Warp& warp_;
+  AccessKind kind_;
   const Texture* texture_ = nullptr;
   std::uint32_t handle_ = 0;
   std::array<std::uint64_t, kMostTexels> sectors_;

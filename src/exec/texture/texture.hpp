@@ -51,11 +51,17 @@ class TextureTable {
   }
 
   void remove(std::uint64_t handle) {
-    if (find(handle) != nullptr) textures_[handle - 1].reset();
+    if (find(handle) == nullptr) return;
+    textures_[handle - 1].reset();
+    ++removals_;
   }
+
+  // While this stays the same, so does every object that existed.
+  std::uint64_t removals() const { return removals_; }
 
  private:
   std::vector<std::optional<Texture>> textures_;
+  std::uint64_t removals_ = 0;
 };
 
 }  // namespace lanewise::exec

@@ -38,7 +38,7 @@ inline void* pointer_to(const void* pointer) { return const_cast<void*>(pointer)
 // The driver's form of a pointer to a result, as the runtime takes it. The two have one layout.
 template <class Runtime, class Driver>
 Runtime* as(Driver* place) {
-  static_assert(sizeof(Runtime) == sizeof(Driver));
+  static_assert(sizeof(Runtime[1]) == sizeof(Driver[1]));
   return reinterpret_cast<Runtime*>(place);
 }
 

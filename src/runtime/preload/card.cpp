@@ -45,6 +45,7 @@ session::Device& Card::device() {
   options.check_races = settings.check_races;
   options.keep_caches = settings.keep_caches;
   if (!settings.unfused_builds.empty()) options.numerics = session::numerics_options_from(settings.unfused_builds);
+  options.reuses_launches = true;
   options.progress = [this](double share_done) { return report_progress(share_done); };
   return *(device_ = std::make_unique<session::Device>(gpu_, options));
 }

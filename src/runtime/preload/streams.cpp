@@ -1,9 +1,10 @@
 #include "runtime/preload/streams.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/preload/context.hpp"
+#include "runtime/preload/transfers.hpp"
+#include "session/device.hpp"
 
 namespace lanewise::runtime {
 namespace {
@@ -15,12 +16,6 @@ constexpr double kPinnedBytesPerSecond = 48e9, kPageableBytesPerSecond = 12e9;
 double transfer_nanoseconds(const cudaExtent& extent, double bytes_per_second) {
   return kCommandNanoseconds +
          1e9 * static_cast<double>(extent.width * extent.height * extent.depth) / bytes_per_second;
-}
-
-template <class Visit>
-void for_each_row(const cudaExtent& extent, Visit visit) {
-  for (std::size_t z = 0; z < extent.depth && extent.width != 0; ++z)
-    for (std::size_t y = 0; y < extent.height; ++y) visit(y, z);
 }
 
 }  // namespace
@@ -66,7 +61,7 @@ void Streams::begin_capture(cudaStream_t handle, cudaGraph_t graph, std::vector<
   Stream& origin = stream(handle);
   require(&origin != &legacy_, cudaErrorStreamCaptureUnsupported);
   require(!origin.point.is_open(), cudaErrorIllegalState);
-  origin.point = {std::make_shared<Capture>(graph != nullptr ? graph : graphs.add({}), handle, ++last_id),
+  origin.point = {std::make_shared<Capture>(Capture{graph != nullptr ? graph : graphs.add({}), handle, ++last_id}),
                   std::move(frontier)};
 }
 
@@ -90,9 +85,8 @@ double Streams::perform(const Marker& /*marker*/) { return 0; }
 double Streams::perform(const KernelLaunch& launch) { return card_.run(launch); }
 
 double Streams::perform(const Copy& copy) {
-  for_each_row(copy.extent, [&](std::size_t y, std::size_t z) {
-    std::memmove(copy.to.row(y, z), copy.from.row(y, z), copy.extent.width);
-  });
+  copy_memory(copy);
+  card_.device().note_write(copy.to.start);
   double rate = card_.gpu().memory_bytes_per_second / 2;  // each byte is both read and written
   for (const Region& side : {copy.to, copy.from}) {
     const auto allocation = allocation_at(side.start);
@@ -103,13 +97,9 @@ double Streams::perform(const Copy& copy) {
 }
 
 double Streams::perform(const Fill& fill) {
-  for_each_row(fill.extent, [&](std::size_t y, std::size_t z) {
-    std::byte* const row = fill.to.row(y, z);
-    const std::size_t count = fill.extent.width / fill.pattern_bytes;
-    if (fill.pattern_bytes == 1) std::memset(row, static_cast<int>(fill.pattern), count);
-    if (fill.pattern_bytes == 2) std::fill_n(reinterpret_cast<std::uint16_t*>(row), count, fill.pattern);
-    if (fill.pattern_bytes == 4) std::fill_n(reinterpret_cast<std::uint32_t*>(row), count, fill.pattern);
-  });
+  const auto allocation = allocation_at(fill.to.start);
+  fill_memory(fill, allocation && allocation->kind == exec::MemoryKind::kDevice);
+  card_.device().note_write(fill.to.start);
   return transfer_nanoseconds(fill.extent, card_.gpu().memory_bytes_per_second);
 }
 

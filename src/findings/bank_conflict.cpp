@@ -38,15 +38,21 @@ std::optional<std::uint64_t> smallest_padding(const Request& request, std::uint6
   return std::nullopt;
 }
 
-std::string cure(const measure::SampledRequests& sampled) {
-  const Request& request = telling_request(sampled);
+// A tree's stride changes from step to step, and is no array's row.
+bool keeps_stride(const Observation& seen, const Instructions& line, std::uint64_t stride) {
+  return std::ranges::all_of(line, [&](std::uint32_t index) {
+    const measure::SampledRequests* sampled = seen.sampled(index, kShared);
+    return !sampled || std::ranges::all_of(sampled->requests, [&](const Request& request) {
+      const Pattern own = pattern_of(request);
+      return own.shape != Shape::kStrided || own.stride == stride;
+    });
+  });
+}
+
+std::string cure(const Observation& seen, const Instructions& line, const Request& request) {
   const Pattern pattern = pattern_of(request);
   const std::uint64_t pitch = std::max(pattern.stride, pattern.row_pitch);
-  // A tree's stride changes from step to step, and is no array's row.
-  const bool steady = std::ranges::all_of(sampled.requests, [&](const Request& other) {
-    const Pattern own = pattern_of(other);
-    return own.shape != Shape::kStrided || own.stride == pattern.stride;
-  });
+  const bool steady = keeps_stride(seen, line, pattern.stride);
   if (const auto padding =
           steady && pitch >= kShortestRow * request.bytes ? smallest_padding(request, pitch) : std::nullopt)
     return fmt::format("Pad by {} bytes after every {}: as a row of {}-byte elements, [{}] becomes [{}].", *padding,
@@ -84,13 +90,13 @@ Flaws bank_conflict(const Observation& seen) {
     const exec::Traffic traffic = seen.traffic(line, kShared);
     const double requests = traffic.requests;
     const measure::SampledRequests* sampled = seen.sampled(line.front(), kShared);
-    flaws.push_back({line,
-                     fmt::format("Each shared {} takes {} passes where {} would do: {}.", access_noun(traffic.kind),
-                                 rounded_text(traffic.transactions / requests), rounded_text(traffic.ideal / requests),
-                                 sampled ? describe(pattern_of(telling_request(*sampled))) : "lanes meet in a bank"),
-                     sampled ? cure(*sampled) : "Give the lanes of a warp different banks.",
-                     measure::WhatIf{.ideal_accesses = line},
-                     static_cast<double>(traffic.transactions - traffic.ideal)});
+    flaws.push_back(
+        {line,
+         fmt::format("Each shared {} takes {} passes where {} would do: {}.", access_noun(traffic.kind),
+                     rounded_text(traffic.transactions / requests), rounded_text(traffic.ideal / requests),
+                     sampled ? describe(pattern_of(telling_request(*sampled))) : "lanes meet in a bank"),
+         sampled ? cure(seen, line, telling_request(*sampled)) : "Give the lanes of a warp different banks.",
+         measure::WhatIf{.ideal_accesses = line}, static_cast<double>(traffic.transactions - traffic.ideal)});
   }
   return flaws;
 }

@@ -12,6 +12,8 @@ namespace {
 
 // Of the launch's instructions. Guards at the edge of the data stay well below it.
 constexpr double kWastedShare = 0.1;
+// A guarded store or atomic loses fewer instructions than this.
+constexpr double kWastedByEachWarp = 6;
 // One lane that finishes a warp's work in so few instructions is the usual end of a reduction.
 constexpr double kShortEpilogue = 40;
 
@@ -127,7 +129,9 @@ Flaws divergence(const Observation& seen) {
       lanes += seen.counts(index).active_lanes;
     }
     const double share = wasted / seen.total_executed();
-    if (share < kWastedShare || splits < 2 || (lanes < 1.5 * executed && executed < kShortEpilogue * splits)) continue;
+    const bool is_epilogue = lanes < 1.5 * executed && executed < kShortEpilogue * splits;
+    if (share < kWastedShare || wasted < kWastedByEachWarp * seen.counts(0).executed || splits < 2 || is_epilogue)
+      continue;
     flaws.push_back({line,
                      fmt::format("Warps split here, and go on with {} of 32 lanes active. Full warps would run {} "
                                  "fewer instructions in all.",

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/wording.hpp"
 #include "findings/rules.hpp"
@@ -92,6 +93,14 @@ Flaw flaw_of(const Observation& seen, Instructions statement) {
     (computes ? remedy.cheap : remedy.removed).push_back(index);
     (computes ? computed : converted) += seen.counts(index).executed;
   }
+  // A float literal fits in its instruction, where a double takes moves of its own.
+  std::set<std::uint32_t> literal_moves;
+  for (const std::uint32_t index : remedy.cheap)
+    for (const sass::Dataflow::Link& input : seen.dataflow.inputs(index))
+      if (seen.dataflow.inputs(input.instruction).empty() &&
+          seen.dataflow.row(input.instruction).category == sass::Category::kMove)
+        literal_moves.insert(input.instruction);
+  remedy.removed.insert(remedy.removed.end(), literal_moves.begin(), literal_moves.end());
   std::iter_swap(statement.begin(), std::ranges::find(statement, remedy.cheap.front()));
   const double warps = seen.counts(0).executed;
   return {std::move(statement),

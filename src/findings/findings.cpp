@@ -50,7 +50,10 @@ std::vector<double> savings(const Flaws& flaws, const Stopwatch& stopwatch) {
   const double together = saved_by(all_remedies(flaws));
   if (flaws.size() == 1 || flaws.front().mended_together) return std::vector(flaws.size(), together);
 
-  const bool pays = stopwatch.nanoseconds >= kNoticeableSpeedup * (stopwatch.nanoseconds - together);
+  const auto is_noticeable = [&](double saving) {
+    return stopwatch.nanoseconds >= kNoticeableSpeedup * (stopwatch.nanoseconds - saving);
+  };
+  const bool pays = is_noticeable(together);
   std::vector<double> saved(flaws.size());
   double unexplained = together, total_weight = 0;
   for (std::size_t index = 0; index < flaws.size(); ++index) {
@@ -60,6 +63,8 @@ std::vector<double> savings(const Flaws& flaws, const Stopwatch& stopwatch) {
   }
   for (std::size_t index = 0; index < flaws.size() && unexplained > 0; ++index)
     saved[index] += unexplained * flaws[index].weight / total_weight;
+  // Flaws that each cost too little to tell, and together enough, count as one.
+  if (pays && !is_noticeable(std::ranges::max(saved))) std::ranges::fill(saved, together);
   return saved;
 }
 

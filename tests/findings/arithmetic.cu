@@ -131,6 +131,9 @@ __global__ void by_warp(float* x, int steps, int n) {
 __global__ void library_branches(float* x) {
   x[THREAD] = j0f(5 * x[THREAD]);
 }
+__global__ void counted_if(const float* x, int* count) {
+  if (x[THREAD] > 2) atomicAdd(count, 1);
+}
 __global__ void selected(float* x) { x[THREAD] = threadIdx.x % 2 ? x[THREAD] + 1 : x[THREAD] * 2; }
 __global__ void leader_writes(const float* x, float* sums) {
   float sum = x[THREAD];
@@ -172,6 +175,7 @@ int main() {
   unrolled_array<<<kGrid, kBlock>>>(floats());
   by_warp<<<kGrid, kBlock>>>(floats(), 64, kCount - 45);
   library_branches<<<kGrid, kBlock>>>(floats());
+  counted_if<<<kGrid, kBlock>>>(floats(), values<int>(1));
   selected<<<kGrid, kBlock>>>(floats());
   leader_writes<<<kGrid, kBlock>>>(floats(), floats());
   return cudaDeviceSynchronize();

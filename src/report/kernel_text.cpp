@@ -212,7 +212,7 @@ std::string bytes_line(const results::Launch& launch) {
 }
 
 std::string kernel_text(const Kernel& kernel, bool is_overloaded, const Options& options) {
-  const Style style{options.colour};
+  const Style style{.colour = options.colour, .notes_with_fixes = true};
   std::string text = fmt::format("{}  {}\n",
                                  style.paint(Tone::kBold, kernel.name.empty() ? "Unnamed code"
                                                           : is_overloaded     ? printable(demangled(kernel.name))

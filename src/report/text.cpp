@@ -62,10 +62,10 @@ std::string repeats_line(const LaunchGroup& group) {
 std::string group_text(const LaunchGroup& group, const Options& options) {
   const Style style{options.colour};
   const Launch& launch = *group.slowest;
-  return fmt::format("{}  <<<{}, {}>>>\n{}{}{}", style.paint(Tone::kBold, heading_name(launch.kernel)),
-                     shape_text(launch.grid), shape_text(launch.block), launch_text(launch, options),
-                     labelled(style, "Launches", repeats_line(group)),
-                     findings_text(style, group.findings, launch.listing.get()));
+  return fmt::format(
+      "{}  <<<{}, {}>>>\n{}{}{}", style.paint(Tone::kBold, heading_name(launch.kernel)), shape_text(launch.grid),
+      shape_text(launch.block), launch_text(launch, options), labelled(style, "Launches", repeats_line(group)),
+      findings_text({options.colour, options.detail != Detail::kSummary}, group.findings, launch.listing.get()));
 }
 
 // With many kernels, only the slowest and those with errors are told in full.

@@ -41,7 +41,11 @@ std::string finding_text(const Style& style, const results::Finding& finding, co
     const std::string lead = fmt::format("  {} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
     std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
     if (gist.ends_with('.')) gist.remove_suffix(1);
-    return fmt::format("{}{}.{}\n", lead, printable(gist), finding.speedup ? " It costs no time." : "");
+    const std::string line =
+        fmt::format("{}{}.{}\n", lead, printable(gist), finding.speedup ? " It costs no time." : "");
+    return style.notes_with_fixes && with_fix && !finding.fix.empty()
+               ? line + wrapped("    Fix: ", printable(finding.fix))
+               : line;
   }
   const Tone tone = finding.severity == results::Severity::kError ? Tone::kRed : Tone::kYellow;
   std::string text =

@@ -16,6 +16,7 @@ enum class Tone : std::uint8_t { kBold, kDim, kRed, kYellow, kGreen, kCyan };
 
 struct Style {
   bool colour = false;
+  bool notes_with_fixes = false;
   std::string paint(Tone tone, std::string_view text) const;
 };
 

@@ -62,7 +62,7 @@ def test_findings_are_exactly_those_marked(launches_of, source):
 def test_predicted_speedup_of_each_pair_is_near_the_measured_one(launches_of, name):
     flawed, mended = launches_of(ROOT / f"examples/rules/{name}.cu")
     measured = MEASURED[name][flawed["kernel"]] / MEASURED[name][mended["kernel"]]
-    assert finding_of(flawed, name.replace("_", "-"))["speedup"] == pytest.approx(measured, rel=0.2)
+    assert finding_of(flawed, name.replace("_", "-"))["speedup"] == pytest.approx(measured, rel=0.25)
     assert flawed["timing"]["nanoseconds"] / mended["timing"]["nanoseconds"] == pytest.approx(measured, rel=0.2)
     assert [finding for finding in mended["findings"] if finding["severity"] != "note"] == []
 

@@ -1,5 +1,7 @@
 #include "session/analyze.hpp"
 
+#include <algorithm>
+
 #include "base/scan.hpp"
 #include "cli/analyze_options.hpp"
 #include "cli/gate_options.hpp"
@@ -57,6 +59,8 @@ class Analyze : public Command {
   results::Report on_each_card(session::AnalyzeOptions options) const {
     if (!options.gpu) return session::analyze(files_, options);
     std::string_view cards = *kernel_.values.gpu;
+    if (scan::contains(cards, ",") && std::ranges::count(files_, "-") > 0)
+      throw bad_input("standard input can be read for one card only; save it to a file");
     options.gpu = scan::take_until(cards, ',');
     results::Report report = session::analyze(files_, options);
     while (!cards.empty()) {

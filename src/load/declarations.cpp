@@ -133,7 +133,8 @@ std::optional<std::vector<Declaration>> declared_members(Text text, Text name) {
       const Text body =
           take_while(definition, [depth = 0](char c) mutable { return (depth += int(c == '{') - int(c == '}')) >= 0; });
       take(definition, '}');
-      if (trimmed(head) == name || last_word(take_until(definition, ';')) == name) return read_members(body);
+      if ((last_word(head) == name && !contains(head, ":")) || last_word(take_until(definition, ';')) == name)
+        return read_members(body);
     }
   return std::nullopt;
 }

@@ -55,6 +55,11 @@ __global__ void mirror(float* values) {
 
 __global__ void square_plus(float a, float b, float* result) { *result = a * a + b; }
 
+__global__ void clear_rows(float** rows, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) rows[i][0] = 0;
+}
+
 __device__ float blend(float from, const float& to, const float* weight) { return from + (to - from) * *weight; }
 
 template <class T, int kFactor>

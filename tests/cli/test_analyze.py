@@ -135,6 +135,12 @@ def test_block_shrinks_to_fit_a_shared_array(analyze):
     assert settings(analyze("mirror"))["block"] == "64"
 
 
+def test_pointers_to_pointers_lead_somewhere(analyze):
+    kernel = analyze("clear_rows")
+    assert "launch" in kernel
+    assert "rows" in kernel["rests_on"]["memory"]
+
+
 def test_difference_of_products_is_already_fused(lanewise):
     report = lanewise("analyze", "--expr", "a*b - c*d", "--expr", "fmaf(a, b, -(c*d))", "--format", "json").json
     plain, fused = (kernel["static"] for kernel in report["kernels"])

@@ -15,10 +15,7 @@ Dim3 halved(Dim3 block) {
 
 BlockShape likeliest_shape(const Subject& subject, const IndexUse& use) {
   const load::Kernel& kernel = *subject.kernel;
-  // Code that reads all three indices in a grid of one axis only wants the thread's rank.
-  const bool wants_rank = use.reads_thread[2] && !use.reads_block[1] && !use.reads_block[2];
-  const bool across = use.reads_thread[0], down = use.reads_thread[1] && !wants_rank,
-             deep = use.reads_thread[2] && !wants_rank;
+  const auto [across, down, deep] = use.reads_thread;
   if (!across && !down && !deep) return {{1, 1, 1}, true, "the code never reads threadIdx"};
   BlockShape shape{deep ? Dim3{16, 4, 4} : down ? Dim3{32, 8, 1} : Dim3{256, 1, 1}, true, "a common shape"};
   if (kernel.max_block && !down && !deep) {
@@ -50,10 +47,13 @@ std::vector<BlockShape> block_shapes(const Subject& subject, const IndexUse& use
     for (Dim3 block = shapes.front().block; block.volume() > 32;)
       shapes.push_back({block = halved(block), true, reason});
   }
+  if (use.may_sync_grid) {
+    shapes.insert(shapes.begin() + 1, shapes.front())->cooperative = true;
+  }
   BlockShape modest = shapes.front();
   modest.small_numbers = true;
   shapes.push_back(modest);
-  if (given.dynamic_shared_bytes || use.shared_accesses.empty()) return shapes;
+  if (given.dynamic_shared_bytes || (use.shared_accesses.empty() && !use.hides_shared_addresses)) return shapes;
   // A kernel with no shared array of its own is more likely to lack room than to have too many threads.
   BlockShape roomy = shapes.front();
   roomy.roomy_shared = true;

@@ -12,7 +12,8 @@ struct BlockShape {
   Dim3 block;
   bool guessed = true;
   std::string reason;
-  bool roomy_shared = false;   // with more dynamic shared memory than the code is seen to reach
+  bool roomy_shared = false;  // with more dynamic shared memory than the code is seen to reach
+  bool cooperative = false;
   bool small_numbers = false;  // for the integer parameters that bound no index
 };
 

@@ -109,7 +109,14 @@ void try_plans(const DeepStudy& deep, const AnalyzeOptions& options, results::Ke
     std::optional<measure::LegacyTransactions> transactions;
     if (deep.study.subject.gpu->sm_version < 70)
       staged.request.observers.push_back(&transactions.emplace(*deep.study.code, deep.study.subject.gpu->sm_version));
-    LaunchOutcome outcome = staged.run();
+    LaunchOutcome outcome;
+    try {
+      outcome = staged.run();
+    } catch (const Error& error) {
+      if (error.status() == ExitStatus::kUnsupported || is_settled(plan)) throw;
+      if (failure.empty()) failure = fmt::format("It stopped because {}.", error.what());
+      continue;
+    }
     const results::Finding* error = first_error(*outcome.report);
     if (error == nullptr || error->rule == "shared-race" || is_settled(plan) ||
         (outcome.refused && !plan.shape_guessed)) {

@@ -48,12 +48,16 @@ bool is_fixed_at_launch(const Polynomial& value) {
 IndexUse::IndexUse(const DeepStudy& deep) {
   const sass::Dataflow& flow = deep.study.flow;
   const std::uint32_t grid_dim = sass::generation(flow.code().sm_version).block_dim + 12;
+  bool traps = false, has_atomic = false;
   for (std::uint32_t index = 0; index < flow.size(); ++index) {
     const sass::Instruction& instruction = flow.instruction(index);
     const sass::Opcode& row = flow.row(index);
     for (const sass::Operand& operand : instruction.operands)
       if (const std::optional<Atom> atom = sass::special_register_atom(operand))
         (atom->kind == Atom::Kind::kBlock ? reads_block : reads_thread)[atom->index] = true;
+    traps = traps || row.base == "BPT";
+    has_atomic = has_atomic || row.access >= sass::MemoryKind::kAtomic;
+    hides_shared_addresses = hides_shared_addresses || row.pipe == sass::Pipe::kTma || row.base.ends_with("GMMA");
     if (row.category == sass::Category::kMemory) note_access(deep, index);
     if (row.base == "ISETP" && !instruction.has("EX") && instruction.operands.size() >= 4) note_comparison(deep, index);
     if (row.flow != sass::Flow::kNext)
@@ -61,6 +65,12 @@ IndexUse::IndexUse(const DeepStudy& deep) {
     else if (row.access != sass::MemoryKind::kNone || row.arithmetic != sass::Arithmetic::kNone)
       on_guards |= deep.influence.on_condition(index);
   }
+  may_sync_grid = traps && has_atomic && reads_block[2];
+  // Code that reads all three indices, and addresses by x alone, only wants the rank of a thread or block.
+  const bool is_bounded_across = std::ranges::any_of(bounds, [](const Bound& bound) { return bound.axis > 0; });
+  if (reads_thread[2] && !tiles[0].empty() && tiles[1].empty() && tiles[2].empty() && !is_bounded_across)
+    reads_block[1] = reads_block[2] = false;
+  if (reads_thread[2] && !reads_block[1] && !reads_block[2]) reads_thread[1] = reads_thread[2] = false;
   const auto strides_over_grid = [&](const auto& test) {
     return factor_of(test.second, {Atom::Kind::kTrip, test.first}).has([&](Atom atom) {
       return atom.kind == Atom::Kind::kConstant && atom.index >= grid_dim && atom.index < grid_dim + 12;

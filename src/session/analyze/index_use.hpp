@@ -27,6 +27,8 @@ struct IndexUse {
   explicit IndexUse(const DeepStudy& deep);
 
   std::array<bool, 3> reads_thread{}, reads_block{};
+  bool may_sync_grid = false;           // it has the atomic and the trap of a cooperative grid's barrier
+  bool hides_shared_addresses = false;  // in the descriptors of bulk copies or matrix products
 
   // From `blockIdx.x * 128 + threadIdx.x`; 0 where the code has no such number.
   std::array<std::uint32_t, 3> block_extent{};

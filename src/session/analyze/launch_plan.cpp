@@ -32,7 +32,8 @@ class Planner {
       : deep_(deep), use_(use), given_(given), kernel_(*deep.study.subject.kernel) {
     plan_.block = shape.block;
     plan_.cluster = given.cluster.value_or(kernel_.required_cluster.value_or(Dim3{}));
-    plan_.grid = given.grid.value_or(Dim3{});
+    plan_.cooperative = shape.cooperative;
+    plan_.grid = given.grid.value_or(Dim3{shape.cooperative ? deep.study.subject.gpu->sm_count : 1});
     for (const Parameter& parameter : deep.parameters) plan_.arguments.push_back({.parameter = &parameter});
     for (const std::string& assignment : given.arguments)
       if (const Parameter* parameter = parameter_named(deep.parameters, assignment))
@@ -41,7 +42,9 @@ class Planner {
     guess_sizes();
     for (Argument& open : plan_.arguments)
       if (is_open(open) && !open.parameter->is_pointer) guess_number(open, shape.small_numbers);
-    const std::string grid_reason = given.grid ? "" : guess_grid();
+    const std::string grid_reason = given.grid          ? ""
+                                    : shape.cooperative ? "a block on each SM, since they wait for one another"
+                                                        : guess_grid();
     for (Argument& buffer : plan_.arguments)
       if (buffer.parameter->is_pointer) size_buffer(buffer);
     plan_.dynamic_shared_bytes = given.dynamic_shared_bytes.value_or(guess_shared_bytes(shape.roomy_shared));
@@ -147,7 +150,8 @@ class Planner {
         if (open.empty() || known <= 0) continue;
         const bool looped = open.size() == 1 && open.front()->parameter->is_in(use_.on_loops);
         const double step = std::max(evaluate(bound.step).value_or(1), 1.0);
-        const double blocks = given_.grid ? on_axis(plan_.grid, bound.axis) : default_blocks(bound.axis, step, looped);
+        const double blocks = given_.grid || plan_.cooperative ? on_axis(plan_.grid, bound.axis)
+                                                               : default_blocks(bound.axis, step, looped);
 
         const double each =
             std::pow(file_length(bound).value_or(blocks * step) / known, 1.0 / static_cast<double>(open.size()));
@@ -242,6 +246,8 @@ class Planner {
     const bool is_real = buffer.parameter->scalar && buffer.parameter->scalar->is_real();
     const bool is_index = buffer.parameter->is_in(use_.on_addresses.data) || steers;
     buffer.kind = (is_real && steers) || (given_.random_data && (is_real || !is_index)) ? Kind::kRandom : Kind::kZeros;
+    if (buffer.parameter->bytes == 8 && std::ranges::count(buffer.parameter->type, '*') == 2)
+      buffer.kind = Kind::kPointers;
     buffer.reason = "made-up data";
   }
 
@@ -252,14 +258,16 @@ class Planner {
     const double before = kernel_.static_shared_bytes + (sm_version >= 90 ? limits.reserved_shared_bytes_per_block : 0);
     double reach = 0;
     for (const IndexUse::Access& access : use_.shared_accesses)
-      reach = std::max(
-          reach, evaluate(access.address, true).value_or(before + 4.0 * static_cast<double>(plan_.block.volume())) +
-                     access.bytes - before);
+      reach =
+          std::max(reach, evaluate(access.address, true)
+                                  .value_or(before + access.bytes * (static_cast<double>(plan_.block.volume()) - 1)) +
+                              access.bytes - before);
     const double room =
         std::max(limits.shared_bytes_per_block_opt_in, kernel_.static_shared_bytes) - kernel_.static_shared_bytes;
     if (roomy)
-      return static_cast<std::uint32_t>(reach > kDefaultSharedLimit / 2 ? room
-                                                                        : std::min<double>(room, kDefaultSharedLimit));
+      return static_cast<std::uint32_t>(2 * reach > kDefaultSharedLimit || use_.hides_shared_addresses
+                                            ? room
+                                            : std::min<double>(room, kDefaultSharedLimit));
     return kernel_.static_shared_bytes > 0 ? 0 : static_cast<std::uint32_t>(std::min(reach, room));
   }
 
@@ -269,6 +277,7 @@ class Planner {
       case Kind::kZeros: return "zeros";
       case Kind::kRandom: return "random";
       case Kind::kFilled: return fmt::format("all {}", argument.number);
+      case Kind::kPointers: return "pointers to one block of zeros";
       case Kind::kFile: break;
     }
     return argument.path;

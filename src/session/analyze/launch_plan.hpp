@@ -14,7 +14,7 @@ namespace lanewise::session {
 
 // What one parameter is given.
 struct Argument {
-  enum class Kind : std::uint8_t { kBits, kZeros, kRandom, kFilled, kFile };
+  enum class Kind : std::uint8_t { kBits, kZeros, kRandom, kFilled, kPointers, kFile };
 
   const Parameter* parameter = nullptr;
   Kind kind = Kind::kBits;
@@ -30,6 +30,7 @@ struct Argument {
 struct LaunchPlan {
   Dim3 grid, block, cluster;
   std::uint32_t dynamic_shared_bytes = 0;
+  bool cooperative = false;
   std::vector<Argument> arguments;  // one for each parameter
 
   std::vector<results::Setting> settings;

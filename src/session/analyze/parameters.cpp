@@ -23,6 +23,11 @@ std::uint32_t aligned(std::uint32_t offset, std::uint32_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }
 
+// A struct may be padded to an alignment that it declares.
+bool fills(std::uint32_t bytes, std::uint32_t slot) {
+  return slot == bytes || (bytes > 8 && (slot == aligned(bytes, 8) || slot == aligned(bytes, 16)));
+}
+
 // A type taken apart into numbers and pointers.
 struct Layout {
   std::uint32_t bytes = 0, alignment = 1;
@@ -234,7 +239,7 @@ class ParameterReader {
   }
 
   std::vector<Parameter> fields_of(const std::string& type, load::Parameter slot) const {
-    if (std::optional<Layout> layout = layout_of(type); layout && layout->bytes == slot.bytes) {
+    if (std::optional<Layout> layout = layout_of(type); layout && fills(layout->bytes, slot.bytes)) {
       for (Parameter& field : layout->fields) field.offset += slot.offset;
       return layout->fields;
     }

@@ -61,7 +61,8 @@ StagedLaunch::StagedLaunch(const Subject& subject, const LaunchPlan& plan, const
               .cluster = plan.cluster,
               .dynamic_shared_bytes = plan.dynamic_shared_bytes,
               .dynamic_shared_limit = plan.dynamic_shared_bytes,
-              .sampled = sampled},
+              .cooperative = plan.cooperative,
+              .sampled = sampled && !plan.cooperative},
       subject_(subject),
       module_(device.link(subject.module)),
       parameters_(subject.kernel->parameter_bytes) {
@@ -122,6 +123,12 @@ std::span<std::byte> StagedLaunch::stage_made_up(const Argument& argument, std::
   if (request.sampled && argument.kind == Kind::kZeros) madvise(start, total, MADV_NOHUGEPAGE);
   const std::span<std::byte> bytes(start + kRoomBefore, argument.buffer_bytes);
   if (argument.kind == Kind::kZeros) return bytes;
+  if (argument.kind == Kind::kPointers) {
+    std::byte* const shared_target = allocate(parameter, kRoomAfter);
+    std::fill_n(reinterpret_cast<std::byte**>(bytes.data()), std::min(bytes.size(), kLargestGuessedFill) / 8,
+                shared_target);
+    return bytes;
+  }
   if (!argument.guessed && bytes.size() > kLargestFill)
     throw bad_input("--arg {}: that would take {} of data, and the most that is made up is {}", parameter.name,
                     bytes_text(static_cast<double>(bytes.size())), bytes_text(kLargestFill));

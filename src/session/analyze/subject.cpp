@@ -129,6 +129,7 @@ class SubjectFinder {
     for (const load::Image* image : all) versions.insert(image->sm_version);
     if (chosen_sm_) {
       std::vector<std::string> names;
+      names.reserve(versions.size());
       for (const int version : versions) names.push_back(fmt::format("sm_{}", version));
       throw bad_input("{} has no code for {}, only for {}", name(), options_.arch, listed(names));
     }

@@ -87,7 +87,8 @@ HWY_INLINE Reach reach_shared(const Op& op, WarpState& warp, Site& site, const L
                               LaneMask lanes) {
   const std::uint32_t lowest = origin + match_pattern(site, low, lanes);
   Site::Cost& cost = cost_at<Space::kShared>(site, lowest);
-  count(site, cost);
+  // Another block's memory is reached over the cluster's network, and takes none of this SM's wavefronts.
+  count(site, (lowest ^ warp.shared_origin) >> kRankShift == 0 ? cost : Site::Cost{});
   if (HWY_UNLIKELY((warp.events & BlockObserver::kSharedAccesses) != 0)) notify_access(warp, site, lowest, cost);
   return locate_shared(op, warp, site, lowest);
 }

@@ -15,7 +15,7 @@ struct Traffic {
   std::uint64_t transactions = 0;  // sectors in global and local memory, wavefronts in shared memory
   std::uint64_t ideal = 0;         // the fewest transactions that could have served the same requests
   std::uint64_t l1_sectors = 0;    // as L1's tag stage counts them, which differs for atomics and cp.async
-  // What ncu adds to `transactions` and `ideal`, as it counts a cp.async in lanes whose guard is false.
+  // What ncu adds to `transactions` and `ideal`, for work that is no request of a lane.
   std::int64_t phantom_transactions = 0, phantom_ideal = 0;
   AccessKind kind = AccessKind::kLoad;
 };

@@ -73,8 +73,7 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
   notify_access(warp, target, lowest, cost);
 }
 
-// ncu pays no heed to a copy's guard, which is from_predicate[1] here: it counts whatever addresses the other lanes
-// hold.
+// ncu takes the guard @!P0 of a copy past L1 to be true, and counts whatever addresses the other lanes hold.
 void count_phantom_lanes(const Op& op, Warp& values, LaneMask active) {
   WarpState& warp = state(values);
   const LaneMask enabled = active & warp.read(op.from_predicate[1]), readers = warp.read(op.from_predicate[0]);
@@ -84,16 +83,7 @@ void count_phantom_lanes(const Op& op, Warp& values, LaneMask active) {
   const Lanes global = moved(warp.read(op.from[0]), warp.read(op.from[1])[0] + op.k[kOffset]);
   const auto add = [&](LaneMask lanes, std::int64_t sign) {
     if (lanes == 0) return;
-    CopyCost cost;
-    if (op.k[kDetail] != 0) {
-      cost = bypassing_copy_cost(shared, global, lanes);
-    } else {
-      std::array<LineUse, kWarpSize> lines;
-      LineUse* end = lines.data();
-      const std::uint32_t sectors = append_lines(global, lanes, 0, end);
-      cost = {cached_copy_wavefronts(shared, global, lanes, source.bytes),
-              {sectors, std::min(sectors, fewest_sectors(lane_count(lanes), source.bytes))}};
-    }
+    const CopyCost cost = bypassing_copy_cost(shared, global, lanes);
     target.traffic.phantom_transactions += sign * cost.wavefronts.count;
     target.traffic.phantom_ideal += sign * cost.wavefronts.ideal;
     source.traffic.phantom_transactions += sign * cost.sectors.count;
@@ -134,7 +124,7 @@ void lower_ldgsts(Lowering& in) {
     op.from[0] = aligned;
   }
   in.emit(op);
-  if (!in.instruction().guard) return;
+  if (!bypasses || in.guard() != !Predicate{0}) return;
   op.from_predicate[1] = in.guard();
   op.run = count_phantom_lanes;
   in.emit_unguarded(addresses);

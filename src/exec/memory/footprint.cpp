@@ -121,12 +121,15 @@ Transactions cached_copy_wavefronts(const Lanes& shared, const Lanes& global, La
   const Groups groups(bytes);
   std::uint32_t total = 0;
   for (std::uint32_t first = 0; first < kWarpSize; first += groups.size) {
-    std::array<std::uint32_t, kWarpSize> written_in{}, read_in{};
+    // A lane waits a pass for each earlier lane that has its bank at either end.
+    std::array<LaneMask, kWarpSize> writers{}, readers{};
+    int longest = 0;
     for_each_lane(lanes & Groups::span(first, groups.size), [&](std::uint32_t lane) {
-      std::uint32_t &written = written_in[groups.bank(shared[lane])], &read = read_in[groups.bank(global[lane])];
-      written = read = std::max(written, read) + 1;
+      const LaneMask own = LaneMask{1} << lane;
+      longest = std::max(longest, std::popcount((writers[groups.bank(shared[lane])] |= own) |
+                                                (readers[groups.bank(global[lane])] |= own)));
     });
-    total += *std::max_element(written_in.begin(), written_in.end());
+    total += longest;
   }
   return {total, fewest_passes(lanes, bytes)};
 }

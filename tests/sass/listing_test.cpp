@@ -115,6 +115,17 @@ TEST(Listing, TakesTheCardsArchitectureOnlyWhereTheCodeAllowsIt) {
   EXPECT_EQ(read_listing("XMAD R0, R1, R2, R3;", {}, 86).functions.at(0).architecture, "sm_52");
 }
 
+TEST(Listing, ALongOneKeepsItsArchitecturesAndLineNumbers) {
+  const std::string part = read_file("tests/listings/hopper_blackwell_fatbin_cuobjdump.sass");
+  std::string text;
+  for (int copy = 0; copy < 200; ++copy) text += part;
+  const Listing listing = read_listing(text + "/*0010*/ LDG R0, [");
+  ASSERT_EQ(listing.functions.size(), 800);
+  for (std::size_t index = 0; index < 800; ++index)
+    EXPECT_EQ(listing.functions[index].architecture, index % 4 < 2 ? "sm_90" : "sm_120");
+  EXPECT_EQ(listing.unreadable.at(0).number, std::ranges::count(text, '\n') + 1);
+}
+
 TEST(Listing, ResolvesSymbolsAndInlineStacks) {
   const Code code = read_disassembly(R"(	.target	sm_80
 	.section	.text.k,"ax",@progbits

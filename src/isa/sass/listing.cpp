@@ -4,6 +4,7 @@
 #include <iterator>
 #include <unordered_map>
 
+#include "base/batches.hpp"
 #include "base/error.hpp"
 #include "isa/sass/opcodes.hpp"
 #include "isa/sass/passages.hpp"
@@ -163,13 +164,15 @@ std::vector<Passage> join_passages(std::vector<Passage> passages, std::vector<Li
 }  // namespace
 
 Listing read_listing(std::string_view text, std::string_view architecture, int preferred_sm) {
-  ScannedText scanned = scan_passages(text, false);
+  ScannedText scanned = scan_in_parts(text);
   if (scanned.passages.empty()) scanned = scan_passages(text, true);
   Listing listing{.unreadable = std::move(scanned.unreadable), .left_out = std::move(scanned.left_out)};
-  for (Passage& function : join_passages(std::move(scanned.passages), listing.left_out)) {
-    if (!architecture.empty()) function.architecture = architecture;
-    listing.functions.push_back(place_function(std::move(function), scanned.locations, preferred_sm));
-  }
+  std::vector<Passage> functions = join_passages(std::move(scanned.passages), listing.left_out);
+  listing.functions.resize(functions.size());
+  run_batches(functions.size(), [&](std::size_t index) {
+    if (!architecture.empty()) functions[index].architecture = architecture;
+    listing.functions[index] = place_function(std::move(functions[index]), scanned.locations, preferred_sm);
+  });
   std::ranges::stable_sort(listing.left_out, {}, &ListedLine::number);
   return listing;
 }

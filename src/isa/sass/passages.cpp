@@ -79,7 +79,9 @@ std::optional<SourceLine> take_source_line(Text& text) {
 
 class PassageScanner {
  public:
-  explicit PassageScanner(bool commented) { style_.commented = commented; }
+  PassageScanner(bool commented, Text architecture) : style_{.commented = commented} {
+    state_architecture(architecture);
+  }
 
   ScannedText scan(Text text) {
     std::string storage, row;
@@ -91,6 +93,7 @@ class PassageScanner {
       if (in_row_) row = table_row_as_line(line_);
       read_line(in_row_ ? row : line_);
     }
+    result_.lines = line_number_;
     return std::move(result_);
   }
 
@@ -408,6 +411,8 @@ bool Passage::ends_function() const {
   return (flow == Flow::kExit || flow == Flow::kReturn || flow == Flow::kBranch) && is_unconditional(last);
 }
 
-ScannedText scan_passages(std::string_view text, bool commented) { return PassageScanner(commented).scan(text); }
+ScannedText scan_passages(std::string_view text, bool commented, std::string_view architecture) {
+  return PassageScanner(commented, architecture).scan(text);
+}
 
 }  // namespace lanewise::sass

@@ -54,9 +54,13 @@ struct ScannedText {
   std::vector<InlineStack> locations;  // what Instruction::location refers to
   std::vector<ListedLine> unreadable;
   std::vector<ListedLine> left_out;  // instructions in comments and sentences
+  int lines = 0;
 };
 
-// `commented` reads through a `//` at the start of each line.
-ScannedText scan_passages(std::string_view text, bool commented);
+// `commented` reads through a `//` at the start of each line. `architecture` holds until the text states one.
+ScannedText scan_passages(std::string_view text, bool commented, std::string_view architecture = {});
+
+// The same, on all cores where the text is long and as a disassembler printed it.
+ScannedText scan_in_parts(std::string_view text);
 
 }  // namespace lanewise::sass

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/batches.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/scan.hpp"
@@ -182,15 +183,22 @@ class SubjectFinder {
       found_.notes.push_back(fmt::format("Not counted, since they are quoted in the discussion: {} of {}.",
                                          line_numbers(listing.left_out), name()));
     const auto surroundings = scan::contains(text, "__global__") ? std::make_shared<const std::string>(text) : nullptr;
-    for (sass::ListedFunction& function : listing.functions) {
+    std::vector<std::shared_ptr<const load::Module>> modules(listing.functions.size());
+    run_batches(modules.size(), [&](std::size_t index) {
+      sass::ListedFunction& function = listing.functions[index];
+      modules[index] = load::listing_module(
+          {.name = function.name, .registers = function.registers, .code = std::move(function.code)});
+    });
+    for (std::size_t index = 0; index < modules.size(); ++index) {
+      const sass::ListedFunction& function = listing.functions[index];
       Subject subject{.arch = function.architecture, .from_listing = true, .surroundings = surroundings};
       if (!function.whole) subject.cannot_run = "The listing is a fragment, or has lines cut out.";
       if (function.inferred)
         subject.notes.push_back(
             fmt::format("The listing names no architecture. {} ({}) is {}; --arch sets it.", function.architecture,
-                        sass::generation(function.code.sm_version).name,
+                        sass::generation(modules[index]->sm_version).name,
                         function.evidence.empty() ? "assumed" : fmt::format("inferred from `{}`", function.evidence)));
-      add(load::listing_module(std::move(function)), std::move(subject));
+      add(modules[index], std::move(subject));
     }
   }
 

@@ -20,11 +20,13 @@ struct KernelRecord {
   explicit KernelRecord(const measure::LaunchFacts& launch)
       : listing(results::make_listing(launch.kernel.name, launch.code)),
         work(work_of(launch.code)),
+        steps(measure::steps_of(launch.code, launch.gpu)),
         dataflow(launch.code),
         idioms(sass::find_idioms(launch.code, dataflow)) {}
 
   results::Shared<results::Listing> listing;
   std::vector<InstructionWork> work;
+  std::vector<measure::Step> steps;
   sass::Dataflow dataflow;
   std::vector<sass::Idiom> idioms;
   std::optional<results::Launch> last_clean_launch;
@@ -70,7 +72,7 @@ void MeasurementHistory::forget_kernels() { state_->kernels.clear(); }
 
 struct Measurement::State {
   State(const measure::LaunchFacts& facts, KernelRecord& record, measure::KeptCaches* caches)
-      : launch(facts), kernel(record), time_model(facts, caches), sampler(facts) {}
+      : launch(facts), kernel(record), time_model(facts, record.steps, caches), sampler(facts) {}
 
   const measure::LaunchFacts& launch;
   KernelRecord& kernel;

@@ -32,6 +32,7 @@ void L2Outcome::add(const L2Outcome& other, double weight) {
   pending += other.pending * weight;
   far += other.far * weight;
   merged += other.merged * weight;
+  loaded += other.loaded * weight;
   dram_reads += other.dram_reads * weight;
   dram_writes += other.dram_writes * weight;
   dram_lines += other.dram_lines * weight;
@@ -102,7 +103,7 @@ void L2Cache::limit_dirty_lines(Set& set, L2Outcome& outcome) const {
 }
 
 L2Outcome L2Cache::read(const Request& request) {
-  L2Outcome outcome;
+  L2Outcome outcome{.loaded = static_cast<double>(sectors_in(request.sectors))};
   const std::uint32_t home = home_of(request.line), near = request.side % partitions_;
   Line& copy = use(near, request.line, outcome).front();
   const std::uint8_t absent = request.sectors & ~copy.valid;

@@ -14,6 +14,7 @@ struct L2Outcome {
   double pending = 0;  // found while the fetch for another request was still under way
   double far = 0;      // found only in the other partition
   double merged = 0;   // with a neighbouring SM's request, on the way to L2
+  double loaded = 0;   // all that loads asked for
   double dram_reads = 0;
   double dram_writes = 0;
   double dram_lines = 0;  // lines that those reads and writes belong to

@@ -14,7 +14,7 @@ struct Budget {
 };
 constexpr Budget kFullBudget{1.0 / 64, 20e3, 1500e3, 150e3}, kQuickBudget{1.0 / 128, 10e3, 150e3, 10e3};
 constexpr std::uint64_t kFewestWaves = 4;
-constexpr std::uint64_t kSmallestL1 = 8 << 10;
+constexpr std::int64_t kSmallestL1 = 8 << 10;
 
 struct Counted {
   double executed = 0, timed = 0;  // they differ in a WhatIf
@@ -46,9 +46,14 @@ void choose_blocks(Workload& work, const std::vector<BlockTrace>& traces, std::u
   work.distinct_blocks = traces.size();
 }
 
-std::uint64_t l1_bytes_of(const LaunchFacts& launch) {
+// A small launch is spared setting up more of L1 than it could fill.
+std::uint64_t l1_bytes_of(const LaunchFacts& launch, const Workload& work) {
+  std::int64_t lines = 0;
+  for (const BlockTrace* block : work.blocks)
+    for (const WarpTrace& warp : block->warps) lines += static_cast<std::int64_t>(warp.lines.size());
   const auto shared_and_l1 = static_cast<std::int64_t>(launch.gpu.performance->sm.l1_bytes);
-  return std::max<std::int64_t>(shared_and_l1 - launch.occupancy.shared_carveout_bytes, kSmallestL1);
+  return std::min(std::max(shared_and_l1 - launch.occupancy.shared_carveout_bytes, kSmallestL1),
+                  4 * lines * kBytesPerLine);
 }
 
 double busiest_unit_cycles(const SmRun& sm) {
@@ -85,7 +90,7 @@ Estimate estimate(const LaunchFacts& launch, const Execution& execution, const R
       static_cast<std::uint64_t>(std::clamp(counted.executed * budget.share_of_launch, budget.least, budget.most));
   choose_blocks(work, recording.traces, real, budget.enough * blocks / counted.executed);
 
-  Estimate result{.sm = simulate_sm(gpu, work, l1_bytes_of(launch)), .clock_hz = gpu.clock_hz};
+  Estimate result{.sm = simulate_sm(gpu, work, l1_bytes_of(launch, work)), .clock_hz = gpu.clock_hz};
   const SmRun& sm = result.sm;
   double instructions = sm.end.instructions;
   if (!sm.is_complete) {

@@ -55,7 +55,7 @@ MemoryPath::Reply MemoryPath::request(const Event& event, std::span<const Traced
   owed.missed += sectors * rates.missed;
   owed.pending += sectors * rates.pending;
   owed.far += sectors * rates.far;
-  owed.merged += sectors * rates.merged;
+
   // Lines that this request pushes out of L2, and the sectors that must be read to complete them.
   const double written_back = rates.dram_writes + (rates.missed == 0 ? rates.dram_reads : 0);
   const double evicted_lines = rates.dram_lines * written_back / std::max(rates.dram_reads + rates.dram_writes, 1e-9);
@@ -114,7 +114,10 @@ double MemoryPath::read_l2(const Line& line, double now) {
   totals_.l1_miss_shares[line.instruction] += line.sectors;
 
   now = read_port_.serve(now, std::max(1 / l2.sm_requests, line.sectors / l2.sm_read_sectors));
-  const bool merged = settles(owed_[line.instruction].merged, line.sectors);
+  const L2Outcome& rates = work_.demands[line.instruction].per_sector;
+  double& owed_merges = owed_[line.instruction].merged;
+  if (rates.merged > 0) owed_merges += line.sectors * rates.merged / rates.loaded;
+  const bool merged = settles(owed_merges, line.sectors);
   totals_.l2_read_sectors += merged ? 0 : line.sectors;
   now = l2_reads_.serve(now, merged ? 0 : work_.sms_alike * std::max(1 / l2.requests, line.sectors / l2.read_sectors));
   return find_in_l2(line, now) - card_.sm.l1_latency;

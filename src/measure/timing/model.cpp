@@ -9,6 +9,7 @@ namespace lanewise::measure {
 
 struct TimeModel::State {
   const LaunchFacts& launch;
+  const std::vector<Step>& steps;
   Recorder recorder;
   Recording recording;
   Workload work;
@@ -16,7 +17,8 @@ struct TimeModel::State {
   std::optional<double> quick_cycles;  // changes are judged against an estimate made with the same effort
 };
 
-TimeModel::TimeModel(const LaunchFacts& launch, KeptCaches* kept) : state_(new State{launch, Recorder(launch, kept)}) {}
+TimeModel::TimeModel(const LaunchFacts& launch, const std::vector<Step>& steps, KeptCaches* kept)
+    : state_(new State{launch, steps, Recorder(launch, kept)}) {}
 TimeModel::~TimeModel() = default;
 
 std::unique_ptr<exec::BlockObserver> TimeModel::watch(std::uint64_t block_index) {
@@ -24,15 +26,15 @@ std::unique_ptr<exec::BlockObserver> TimeModel::watch(std::uint64_t block_index)
 }
 
 Prediction TimeModel::predict(const Execution& execution) {
-  auto& [launch, recorder, recording, work, full, quick_cycles] = *state_;
+  auto& [launch, steps, recorder, recording, work, full, quick_cycles] = *state_;
   recording = recorder.finish();
-  work = workload_of(launch, execution, recording.l2, steps_of(launch.code, launch.gpu));
+  work = workload_of(launch, execution, recording.l2, steps);
   full = estimate(launch, execution, recording, work, Effort::kFull);
   return summarise(launch, execution, recording.l2, full);
 }
 
 double TimeModel::nanoseconds_if(const Execution& execution, const WhatIf& change) const {
-  auto& [launch, recorder, recording, work, full, quick_cycles] = *state_;
+  auto& [launch, steps, recorder, recording, work, full, quick_cycles] = *state_;
   if (!quick_cycles) quick_cycles = estimate(launch, execution, recording, work, Effort::kQuick).cycles;
   Workload changed = work;
   apply(change, launch.gpu, execution, full.sm.memory.l1_miss_shares, changed);

@@ -6,15 +6,16 @@
 #include "measure/caches/l2_traffic.hpp"
 #include "measure/execution.hpp"
 #include "measure/timing/prediction.hpp"
+#include "measure/timing/step.hpp"
 #include "measure/timing/what_if.hpp"
 
 namespace lanewise::measure {
 
-// Watches a launch and predicts its time. `launch` and `kept` must outlive it.
+// Watches a launch and predicts its time. Its arguments must outlive it.
 class TimeModel final : public exec::Observer {
  public:
-  // Caches start flushed where `kept` is null.
-  explicit TimeModel(const LaunchFacts& launch, KeptCaches* kept = nullptr);
+  // `steps` are steps_of() the launch's code. Caches start flushed where `kept` is null.
+  TimeModel(const LaunchFacts& launch, const std::vector<Step>& steps, KeptCaches* kept = nullptr);
   ~TimeModel() override;
 
   std::unique_ptr<exec::BlockObserver> watch(std::uint64_t block_index) override;

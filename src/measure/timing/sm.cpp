@@ -1,49 +1,41 @@
 #include "measure/timing/sm.hpp"
 
 #include <bit>
-#include <cmath>
 
 #include "measure/timing/fetch.hpp"
-#include "measure/timing/sm_state.hpp"
+#include "measure/timing/sm_dispatcher.hpp"
+#include "measure/timing/sm_units.hpp"
 
 namespace lanewise::measure {
 namespace sm {
 namespace {
 
-constexpr double kTagsPerCycle = 4;
-// Data returns to one scheduler at half the width of L1.
-constexpr double kReturnCyclesPerWavefront = 2;
 // From the start of an operation until its source registers have been read.
 constexpr double kOperandReadCycles = 8;
-
-constexpr std::size_t index_of(auto value) { return static_cast<std::size_t>(value); }
 
 class Simulation {
  public:
   Simulation(const gpu::Gpu& gpu, const Workload& work, std::uint64_t l1_bytes)
       : card_(*gpu.performance),
         work_(work),
-        memory_(gpu, work, l1_bytes),
+        units_(gpu, work, l1_bytes),
+        dispatcher_(card_, work),
         instructions_(card_, work.steps.size(), work.starts_cold),
-        constants_(card_, work.starts_cold),
-        schedulers_(gpu.limits.schedulers_per_sm),
-        places_(std::min<std::size_t>(work.blocks_per_sm, work.blocks.size())),
 
+        schedulers_(gpu.limits.schedulers_per_sm),
         shares_due_(work.steps.size()) {
     result_.stalls.resize(work.steps.size());
     result_.issued.resize(work.steps.size());
     for (const Step& step : work.steps)
       if (step.awaited_barrier < kProductBarrier) counted_barriers_ |= 1U << step.awaited_barrier;
-    for (std::uint32_t place = 0; place < places_.size(); ++place) places_[place].place = place;
-    plan_next_block();
   }
 
   SmRun run() {
     while (result_.is_complete) {
       Scheduler* const first = first_to_issue();
-      if (next_block_time_ <= first->next) {
-        if (next_block_ == nullptr) break;
-        start_block(*next_block_, next_block_time_);
+      if (dispatcher_.next_start() <= first->next) {
+        if (dispatcher_.next_start() == kNever) break;
+        start_warps(dispatcher_.start_block());
         continue;
       }
       issue(*first);
@@ -61,34 +53,8 @@ class Simulation {
     return &schedulers_[best & kPlaceBits];
   }
 
-  void plan_next_block() {
-    next_block_ = nullptr;
-    next_block_time_ = kNever;
-
-    if (blocks_started_ == work_.blocks.size()) return;
-
-    for (Block& place : places_)
-      if (place.warps_left == 0 && (next_block_ == nullptr || place.vacant < next_block_->vacant)) next_block_ = &place;
-    if (next_block_ != nullptr)
-      next_block_time_ = std::max(next_block_->vacant + card_.launch.block_latency, dispatcher_free_);
-  }
-
-  void start_block(Block& block, double now) {
-    const std::size_t ordinal = blocks_started_++;
-    const BlockTrace& trace = *work_.blocks[ordinal];
-    block.trace = &trace;
-    block.line_base = std::uint64_t{ordinal >= work_.distinct_blocks ? ordinal : 0} << 44;
-    block.started = block.vacant = now;
-
-    block.gates.clear();
-    for (const std::uint32_t signals : trace.gate_signals) block.gates.push_back({signals});
-    block.warps.assign(trace.warps.size(), {});
-    block.warps_left = trace.warps.size();
-    if (blocks_resident_++ == 0) active_since_ = std::max(active_since_, now);
-    // One dispatcher feeds every SM. It may catch up on a turn that this SM missed.
-    const double interval = card_.launch.block_cycles * work_.sms_alike;
-    dispatcher_free_ = std::max(dispatcher_free_, now - kTurnsToCatchUp * interval) + interval;
-    if (ordinal == 0) dispatcher_free_ = now + interval;
+  void start_warps(Block& block) {
+    const BlockTrace& trace = *block.trace;
     for (std::size_t index = 0; index < trace.warps.size(); ++index) {
       Warp& warp = block.warps[index];
       warp.trace = &trace.warps[index];
@@ -96,7 +62,7 @@ class Simulation {
       warp.event = warp.trace->events.data();
       warp.events_end = warp.event + warp.trace->events.size();
       warp.run = ~std::uint32_t{0};
-      warp.issued = warp.unstalled = warp.ready = now + card_.launch.warp_cycles * static_cast<double>(index);
+      warp.issued = warp.unstalled = warp.ready = block.started + card_.launch.warp_cycles * static_cast<double>(index);
       warp.scheduler = std::min_element(schedulers_.begin(), schedulers_.end(),
                                         [](const auto& a, const auto& b) { return a.warps.size() < b.warps.size(); }) -
                        schedulers_.begin();
@@ -104,27 +70,17 @@ class Simulation {
       advance(warp);
     }
     for (Scheduler& scheduler : schedulers_) scheduler.choose();
-    if (blocks_started_ == work_.blocks.size() && ordinal >= 2 * work_.blocks_per_sm)
-      last_start_ = {now, static_cast<double>(issued_)};
-    plan_next_block();
+    if (dispatcher_.has_started_all() && work_.blocks.size() > 2 * work_.blocks_per_sm)
+      last_start_ = {block.started, static_cast<double>(issued_)};
   }
 
   void end_warp(Warp& warp) {
-    Block& block = *warp.block;
     Scheduler& scheduler = schedulers_[warp.scheduler];
     std::erase(scheduler.warps, &warp);
     if (scheduler.chosen == &warp) scheduler.chosen = nullptr;
-    const double end = std::max(warp.ready, warp.stores_sent);
-    result_.warp_cycles += end - block.started;
-
-    block.vacant = std::max(block.vacant, end);
+    dispatcher_.end_warp(*warp.block, std::max(warp.ready, warp.stores_sent));
     result_.end.cycles = std::max(result_.end.cycles, std::max(warp.ready, warp.stores_done - card_.l2.latency / 2));
     if (warp.trace->is_cut_short) result_.is_complete = false;
-    if (--block.warps_left == 0 && --blocks_resident_ == 0) {
-      result_.active_cycles += std::max(block.vacant - active_since_, 0.0);
-      active_since_ = std::max(active_since_, block.vacant);
-    }
-    plan_next_block();
   }
 
   // False where the warp has no more.
@@ -134,7 +90,7 @@ class Simulation {
     const Run& run = warp.trace->runs[warp.run];
     const bool is_timed = work_.steps[run.first].share == 1;
     if (run.follows_indirect_jump && is_timed) {
-      const double start = use_shared_unit(Unit::kAddress, warp.issued, card_.sm.indirect_jump_cycles);
+      const double start = units_.use_shared_unit(Unit::kAddress, warp.issued, card_.sm.indirect_jump_cycles);
       warp.hold(std::max(start, warp.ready) + card_.sm.indirect_jump_latency, Stall::kBranchResolving);
     } else if (run.first != warp.instruction && is_timed) {
       warp.hold(warp.ready + card_.sm.taken_branch_latency, Stall::kBranchResolving);
@@ -177,7 +133,7 @@ class Simulation {
         warp.hold(warp.barriers[std::countr_zero(mask)], warp.barrier_causes[std::countr_zero(mask)]);
       if (step.share < 1 && is_left_out(warp, step)) continue;
       if (step.constant != kNoConstant && step.unit != Unit::kAddress)
-        warp.hold(constants_.arrival(step.constant, warp.ready), Stall::kImcMiss);
+        warp.hold(units_.constant_arrival(step.constant, warp.ready), Stall::kImcMiss);
       warp.unit = step.action == Action::kGroupProduct ? Unit::kNone : step.unit;
       return;
     }
@@ -195,73 +151,6 @@ class Simulation {
       advance(warp);
     }
     for (Scheduler& scheduler : schedulers_) scheduler.choose();
-  }
-
-  double use_shared_unit(Unit unit, double now, double busy) {
-    const double start = std::max(now, shared_free_[index_of(unit)]);
-    shared_free_[index_of(unit)] = start + busy;
-    result_.unit_cycles[index_of(unit)] += busy;
-    return start;
-  }
-
-  struct Service {
-    double start, done;
-  };
-
-  Service use_unit(Scheduler& scheduler, const Step& step, double now, double busy) {
-    const std::size_t unit = index_of(step.unit);
-    double& own_free = scheduler.queues[unit].free;
-    double start = std::max(now, own_free);
-    if (is_shared_by_schedulers(step.unit)) {
-      if (step.unit == Unit::kLoadStore)
-        own_free = start + std::max(card_.sm.memory_interval, kReturnCyclesPerWavefront * busy);
-      start = std::max(start, use_shared_unit(step.unit, now, busy));
-    } else {
-      own_free = start + busy;
-      result_.unit_cycles[unit] += busy;
-    }
-    if (kUnits[unit].queue == 0) {
-      scheduler.accepts[unit] = own_free;
-    } else {
-      scheduler.enqueue(step.unit, start);
-    }
-    return {start, start + step.latency};
-  }
-
-  double wavefronts_of(const Event& event) const {
-    const double passes = std::max<double>(event.wavefronts, std::ceil(event.lines / kTagsPerCycle));
-    return std::max(1.0, passes * work_.demands[event.instruction].ideal_share);
-  }
-
-  Service access_memory(Scheduler& scheduler, Warp& warp, const Step& step, double now) {
-    const Event& event = *warp.event++;
-    if (event.kind == Event::kConstant) {
-      Service service = use_unit(scheduler, step, now, step.busy * event.wavefronts);
-      service.done += (event.wavefronts - 1) * card_.sm.address_replay_latency;
-      const std::uint32_t address = step.constant_bank << 16 | (event.subject & 0xffff);
-      if (step.constant_bank != 0)
-        service.done = std::max(service.done, constants_.arrival(address, now) + step.latency);
-      return service;
-    }
-    const bool is_bulk = step.unit == Unit::kTexture && step.action == Action::kAsyncCopy;
-    const double wavefronts = is_bulk ? 1 : wavefronts_of(event);
-    Service service = use_unit(scheduler, step, now, std::max<double>(step.busy, wavefronts));
-    const double return_cycles = kReturnCyclesPerWavefront * (wavefronts - 1);
-    service.done += return_cycles;
-    if (event.kind == Event::kShared || event.lines == 0) return service;
-
-    const std::uint64_t base = event.is_local ? local_line(warp.block->place, 0) : warp.block->line_base;
-    const auto reply = memory_.request(event, {&warp.trace->lines[event.subject], event.lines}, base, service.start);
-    const double done = reply.done + std::max<double>(card_.sm.l1_latency, step.latency) + return_cycles;
-    double& unit_free = shared_free_[index_of(step.unit)];
-    unit_free = std::max(unit_free, reply.l1_stuck);
-    if (event.kind == Event::kStore || event.kind == Event::kReduction) {
-      warp.stores_sent = std::max(warp.stores_sent, service.start);
-      warp.stores_done = std::max(warp.stores_done, done);
-    } else {
-      service.done = done;
-    }
-    return service;
   }
 
   void act(Scheduler& scheduler, Warp& warp, const Step& step, Service& service) {
@@ -306,10 +195,7 @@ class Simulation {
     warp.issued = now;
     warp.unstalled = warp.ready = now + step.stall;
 
-    const auto has_access = [&] { return warp.has_event() && warp.event->kind < Event::kSignal; };
-    Service service =
-        has_access() ? access_memory(scheduler, warp, step, now) : use_unit(scheduler, step, now, step.busy);
-    while (has_access()) service.done = std::max(service.done, access_memory(scheduler, warp, step, now).done);
+    Service service = units_.serve(scheduler, warp, step, now);
     if (step.action != Action::kPlain) act(scheduler, warp, step, service);
     if (step.action == Action::kCommit || (counted_barriers_ >> step.write_barrier & 1) != 0)
       warp.counted.add(service.done);
@@ -341,12 +227,11 @@ class Simulation {
   }
 
   SmRun finish() {
-    if (!result_.is_complete) {
-      result_.end.cycles = now_;
-      if (blocks_resident_ != 0) result_.active_cycles += now_ - active_since_;
-      for (const Scheduler& scheduler : schedulers_)
-        for (const Warp* warp : scheduler.warps) result_.warp_cycles += now_ - warp->block->started;
-    }
+    result_.is_complete = result_.is_complete && dispatcher_.is_idle();
+    if (!result_.is_complete) result_.end.cycles = now_;
+    result_.active_cycles = dispatcher_.active_cycles(now_);
+    result_.warp_cycles = dispatcher_.warp_cycles(now_);
+    result_.unit_cycles = units_.busy_cycles();
     result_.end.instructions = static_cast<double>(issued_);
     result_.steady_to = result_.is_complete && last_start_.instructions > 0 ? last_start_ : result_.end;
     result_.steady_from = {card_.launch.block_latency, 0};
@@ -355,28 +240,21 @@ class Simulation {
     const auto schedulers = static_cast<double>(schedulers_.size());
     result_.issue_cycles /= schedulers;
     for (std::size_t unit = 0; unit < index_of(Unit::kLoadStore); ++unit) result_.unit_cycles[unit] /= schedulers;
-    result_.memory = memory_.totals();
+    result_.memory = units_.memory_totals();
     return std::move(result_);
   }
 
-  static constexpr double kTurnsToCatchUp = 4;
-
   const gpu::Performance& card_;
   const Workload& work_;
-  MemoryPath memory_;
+  Units units_;
+  Dispatcher dispatcher_;
   InstructionFetch instructions_;
-  ConstantFetch constants_;
-  std::vector<Scheduler> schedulers_;
-  std::array<double, kUnits.size()> shared_free_{};
-  std::vector<Block> places_;
 
+  std::vector<Scheduler> schedulers_;
   std::vector<float> shares_due_;
   unsigned counted_barriers_ = 0;  // those that a DEPBAR waits on
 
-  Block* next_block_ = nullptr;
-  double next_block_time_ = kNever, dispatcher_free_ = 0;
-  std::size_t blocks_started_ = 0, blocks_resident_ = 0;
-  double now_ = 0, active_since_ = 0;
+  double now_ = 0;
   std::uint64_t issued_ = 0;
   double next_mark_ = 256;
   std::vector<SmRun::Progress> marks_;

@@ -14,6 +14,8 @@ namespace lanewise::measure::sm {
 
 inline constexpr double kNever = std::numeric_limits<double>::infinity();
 
+constexpr std::size_t index_of(auto value) { return static_cast<std::size_t>(value); }
+
 struct Warp;
 
 struct Gate {
@@ -97,7 +99,7 @@ struct Scheduler {
   std::vector<Warp*> warps;                     // oldest first
   std::array<Queue, kUnits.size()> queues;
 
-  double earliest(const Warp& warp) const { return std::max(warp.ready, accepts[static_cast<std::size_t>(warp.unit)]); }
+  double earliest(const Warp& warp) const { return std::max(warp.ready, accepts[index_of(warp.unit)]); }
 
   // This is the simulation's hottest loop. Times order as their bits do, so it needs no branch.
   void choose() {
@@ -108,8 +110,7 @@ struct Scheduler {
     std::uint64_t best = bits(kNever);
     for (std::size_t place = 0; place < warps.size(); ++place) {
       const Warp& warp = *warps[place];
-      const std::uint64_t time =
-          std::max({bits(warp.ready), bits(accepts[static_cast<std::size_t>(warp.unit)]), bits(free)});
+      const std::uint64_t time = std::max({bits(warp.ready), bits(accepts[index_of(warp.unit)]), bits(free)});
       best = std::min(best, (time & ~kPlaceBits) | (place & kPlaceBits));
     }
     chosen = best == bits(kNever) ? nullptr : warps[best & kPlaceBits];
@@ -129,7 +130,7 @@ struct Scheduler {
 
   // Notes that an instruction just given to `unit` starts there at `start`.
   void enqueue(Unit unit, double start) {
-    const auto index = static_cast<std::size_t>(unit);
+    const auto index = index_of(unit);
     Queue& queue = queues[index];
     queue.starts[queue.count++ % kLongestQueue] = start;
     accepts[index] = queue.starts[(queue.count - kUnits[index].queue) % kLongestQueue];

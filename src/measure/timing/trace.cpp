@@ -42,8 +42,10 @@ void TraceRecorder::running(std::uint32_t warp, std::uint32_t first, std::uint32
   trace.is_cut_short = bytes_of(trace) > most_bytes_per_warp_;
   if (trace.is_cut_short) return;
   exec::LaneMask& jumping = jumping_lanes_[warp];
-  trace.runs.push_back({first, count, (jumping & lanes) != 0});
-  jumping = jumps_indirectly(code_.instructions[first + count - 1]) ? jumping | lanes : jumping & ~lanes;
+  // A jump that splits the warp is issued again for each further target.
+  const bool jumps = jumps_indirectly(code_.instructions[first + count - 1]);
+  trace.runs.push_back({first, count, (jumping & lanes) != 0 && !(jumps && count == 1)});
+  jumping = jumps ? jumping | lanes : jumping & ~lanes;
 }
 
 void TraceRecorder::accessed(const exec::Access& access) {

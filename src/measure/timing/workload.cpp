@@ -50,9 +50,14 @@ void make_ideal(Workload& work, const Execution& execution, const std::vector<st
     const auto share = [&](double sectors) { return std::min(sectors / pool.ideal, 1.0); };
     const double reads = pool.outcome.missed > 0 ? share(pool.outcome.dram_reads) : 0,
                  writes = share(pool.outcome.dram_writes);
-    work.demands[index].per_sector = {
-        reads,  share(pool.outcome.pending),       share(pool.outcome.far), share(pool.outcome.merged), reads,
-        writes, (reads + writes) / kSectorsPerLine};
+    work.demands[index].per_sector = {reads,
+                                      share(pool.outcome.pending),
+                                      share(pool.outcome.far),
+                                      share(pool.outcome.merged),
+                                      share(pool.outcome.loaded),
+                                      reads,
+                                      writes,
+                                      (reads + writes) / kSectorsPerLine};
     work.demands[index].l1_miss_share = share(pool.l1_missed);
   }
 }

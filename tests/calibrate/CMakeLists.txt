@@ -1,0 +1,1 @@
+lanewise_test(calibrate lanewise_calibrate)

@@ -1,0 +1,1 @@
+lanewise_test(timing lanewise_measure)

@@ -35,7 +35,7 @@ TEST(Sm, OneWarpWaitsForEachResult) {
 
 TEST(Sm, ManyWarpsFillThePipe) {
   EXPECT_NEAR(cycles_per_copy({"FFMA R0, R0, R1, 1"}, 32), 8, 0.5);
-  EXPECT_NEAR(cycles_per_copy({"MUFU.EX2 R0, R0"}, 32), 64, 3);
+  EXPECT_NEAR(cycles_per_copy({"MUFU.EX2 R0, R0", "MUFU.EX2 R1, R1", "MUFU.EX2 R2, R2"}, 32), 192, 6);
   EXPECT_NEAR(cycles_per_copy({"DFMA R0, R0, R2, 1"}, 32, "rtx4090"), 512, 20);
 }
 

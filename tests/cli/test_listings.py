@@ -89,6 +89,13 @@ def test_damage_changes_no_count(lanewise, damage):
         assert counts(kernels) == counts(EXPECTED[name]["kernels"]), name
 
 
+def test_device_function_is_counted_and_not_run(lanewise):
+    text = "square(float):\n FMUL R4, R4, R4\n RET.ABS.NODEC R20 0x0\n"
+    (kernel,) = lanewise("analyze", "-", "--format", "json", stdin=text).json["kernels"]
+    assert kernel["static"]["fp32_flops"] == 1
+    assert "not a kernel" in kernel["notes"][-1]
+
+
 def test_lines_that_are_not_counted_are_named(lanewise):
     text = "/*0000*/ MOV R1, c[0x0][0x28];\n/*0010*/ LDG.E R0, [R\n/*0020*/ EXIT;\nNote this one\nEXIT;\n"
     unreadable, quoted = lanewise("analyze", "-", "--format", "json", stdin=text).json["notes"]

@@ -26,6 +26,15 @@ bool is_header(std::string_view path) {
   return path.ends_with(".cuh") || path.ends_with(".h") || path.ends_with(".hpp");
 }
 
+bool is_device_function(const sass::Code& code) {
+  const auto has = [&](std::string_view mnemonic) {
+    return std::ranges::any_of(code.instructions, [mnemonic](const sass::Instruction& instruction) {
+      return instruction.mnemonic == mnemonic;
+    });
+  };
+  return !has("EXIT") && has("RET");
+}
+
 std::string line_numbers(const std::vector<sass::ListedLine>& lines) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
@@ -192,7 +201,10 @@ class SubjectFinder {
     for (std::size_t index = 0; index < modules.size(); ++index) {
       const sass::ListedFunction& function = listing.functions[index];
       Subject subject{.arch = function.architecture, .from_listing = true, .surroundings = surroundings};
-      if (!function.whole) subject.cannot_run = "The listing is a fragment, or has lines cut out.";
+      if (is_device_function(*modules[index]->code(modules[index]->kernels.front())))
+        subject.cannot_run = "It is a __device__ function, not a kernel.";
+      else if (!function.whole)
+        subject.cannot_run = "The listing is a fragment, or has lines cut out.";
       if (function.inferred)
         subject.notes.push_back(
             fmt::format("The listing names no architecture. {} ({}) is {}; --arch sets it.", function.architecture,

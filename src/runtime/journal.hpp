@@ -17,6 +17,7 @@ enum class EntryKind : std::uint8_t {
   kLaunch,       // text: a results::LaunchEncoder message
   kProgress,     // text: the running kernel; number: the share of it done
   kLaunchCount,  // number: how many have ended, reported or not
+  kUnmatched,    // text: a kernel that --kernel-name left out
   kNote,         // text: a sentence for the report
   kCompiler,     // text: the version of nvcc that made a kernel
   kStop,         // text: why the runtime ended the program; number: the ExitStatus

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/process.hpp"
+#include "base/scan.hpp"
 #include "base/wording.hpp"
 #include "load/elf.hpp"
 #include "runtime/program_run.hpp"
@@ -31,6 +32,18 @@ std::string located(const std::string& name) {
   throw bad_input("cannot run {}: there is no such file here or on PATH", name);
 }
 
+std::vector<std::byte> built(std::vector<std::string> inputs, int sm_version, load::BuildOptions options) {
+  // The stand-in serves for both of NVIDIA's libraries, and comes before the static one, which is then left out.
+  inputs.push_back(preload_library());
+  std::erase_if(options.nvcc_flags, [](const std::string& flag) { return flag == "-lcuda" || flag == "-lcudart"; });
+  try {
+    return load::compile_program(inputs, sm_version, options);
+  } catch (const Error& failure) {
+    if (!scan::contains(failure.what(), "undefined reference to `main'")) throw;
+    throw bad_input("{} has no main function. 'lanewise analyze' runs kernels without one", inputs.front());
+  }
+}
+
 }  // namespace
 
 Program::Program(const std::vector<std::string>& inputs, const std::optional<std::string>& chosen_gpu,
@@ -45,10 +58,8 @@ Program::Program(const std::vector<std::string>& inputs, const std::optional<std
     return;
   }
   choose_gpu(chosen_gpu);
-  std::vector<std::string> parts = inputs;
-  parts.push_back(preload_library());  // it comes before NVIDIA's runtime, which is then left out
   executable_ = scratch_.emplace() / std::filesystem::path(*source).stem().string();
-  write_file(executable_, as_text(load::compile_program(parts, gpu_.sm_version, build)));
+  write_file(executable_, as_text(built(inputs, gpu_.sm_version, build)));
   chmod(executable_.c_str(), S_IRWXU);
   inspect(*source);
 }

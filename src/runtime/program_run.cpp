@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <set>
 #include <thread>
 
+#include "base/kernel_name.hpp"
 #include "base/process.hpp"
 #include "base/signals.hpp"
+#include "base/wording.hpp"
 #include "results/stream.hpp"
 #include "runtime/journal.hpp"
 
@@ -49,6 +52,7 @@ class Collector {
         progress_.launches = static_cast<std::uint64_t>(entry.number);
         progress_.kernel.clear();
         break;
+      case EntryKind::kUnmatched: unmatched_.insert(function_name(std::string(entry.text))); break;
       case EntryKind::kNote:
         if (std::ranges::count(report.notes, entry.text) == 0) report.notes.emplace_back(entry.text);
         break;
@@ -71,6 +75,9 @@ class Collector {
 
   ProgramOutcome finish(const ProcessEnd& end, bool interrupted) && {
     outcome_.interrupted = interrupted;
+    if (outcome_.report.launches.empty() && !unmatched_.empty())
+      outcome_.report.notes.push_back(
+          fmt::format("The kernel name left out {}.", listed({unmatched_.begin(), unmatched_.end()})));
     if (stopped_ && !interrupted) {
       outcome_.failure = outcome_.report.incomplete;
     } else if (interrupted || end.signal != 0) {
@@ -105,6 +112,7 @@ class Collector {
   struct {
     double seconds = 0, share = 0;
   } first_;  // sighting of the running launch
+  std::set<std::string> unmatched_;
   bool stopped_ = false;
 };
 

@@ -102,6 +102,10 @@ def test_options_choose_launches_and_leave_results_alone(profile, app, options, 
     assert (threads(run), run.stderr) == (expected, "result 23\n")
 
 
+def test_kernel_name_that_matches_nothing_shows_the_names_there_are(profile, app):
+    assert "first and second" in profile("-k", "third", app, "sequence").json["notes"][0]
+
+
 def test_repeated_launch_is_reused_until_its_input_changes(profile, app):
     run = profile("-k", "doubled", app, "repeat")
     assert run.stderr == "0 " * 4 + "2020202 " * 4 + "0 " * 4 + "result 0\n"
@@ -173,6 +177,7 @@ def test_programs_that_cannot_run_say_why(profile, app, link, tmp_path):
     assert "not a Linux program" in profile("LICENSE", status=2).stderr
     (tmp_path / "short").write_bytes(app.read_bytes()[:100000])
     assert "cut short" in profile(tmp_path / "short", status=2).stderr
+    assert "no main function" in profile("tests/runtime/library.cu", status=2).stderr
     (tmp_path / "broken.cu").write_text("int main() { return missing; }")
     assert '"missing" is undefined' in profile(tmp_path / "broken.cu", status=2).stderr
 

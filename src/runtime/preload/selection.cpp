@@ -1,5 +1,7 @@
 #include "runtime/preload/selection.hpp"
 
+#include "runtime/preload/reporting.hpp"
+
 namespace lanewise::runtime {
 
 Selection::Selection(const Settings& settings)
@@ -9,7 +11,10 @@ Selection::Selection(const Settings& settings)
 
 bool Selection::takes(Function& function, const KernelLaunch& launch) {
   if (!profiling_ || launches_++ < settings_.launch_skip_before_match) return false;
-  if (!function.selected) function.selected = filter_(function.name);
+  if (!function.selected) {
+    function.selected = filter_(function.name);
+    if (!*function.selected) journal().append({EntryKind::kUnmatched, function.name});
+  }
   if (!*function.selected) return false;
   Group group;
   if (settings_.filter_mode == "per-kernel") std::get<std::string>(group) = function.name;

@@ -36,8 +36,9 @@ def tidy_commands(files: list[Path], build: Path) -> list[Command]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         if source in wanted and source.suffix == ".cpp":
-            sources[source.parent].add(source)
-            flags[source.parent].update(dict.fromkeys(preprocessor_flags(entry["command"])))
+            group = source.with_suffix("") if source.stem.endswith("_fuzzer") else source.parent  # one entry point each
+            sources[group].add(source)
+            flags[group].update(dict.fromkeys(preprocessor_flags(entry["command"])))
 
     commands: list[Command] = []
     for folder in sorted(sources, key=lambda folder: -len(sources[folder])):

@@ -136,7 +136,8 @@ void check_card(const Function& function, const gpu::Gpu& gpu) {
 
 // Lane masks are 64 bits wide in a wave of 64.
 std::uint32_t wave_size_of(const Function& function, const gpu::AmdChip& chip) {
-  if (function.metadata.wave_size == 32 || function.metadata.wave_size == 64) return *function.metadata.wave_size;
+  const std::uint32_t stated = function.metadata.wave_size.value_or(0);
+  if (stated == 32 || stated == 64) return stated;
   const bool wide = std::any_of(function.instructions.begin(), function.instructions.end(), [](const Instruction& one) {
     return one.mnemonic->text.ends_with("saveexec_b64") ||
            std::count(one.operands.begin(), one.operands.end(), "vcc") != 0;

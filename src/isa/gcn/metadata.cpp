@@ -106,7 +106,9 @@ void MetadataReader::read_location(std::string_view name, std::string_view line)
     std::string& path = files_[*file];
     for (path.clear(); scan::take(line, '"'); scan::skip_blanks(line)) {
       const std::string_view part = scan::take_until(line, '"');
-      path = path.empty() || part.starts_with('/') ? std::string(part) : path + '/' + std::string(part);
+      if (part.starts_with('/')) path.clear();
+      if (!path.empty()) path += '/';
+      path += part;
     }
   } else if (const std::size_t colon = line.rfind(':');
              colon != line.npos && (line.starts_with("; /") || line.starts_with("; ./"))) {

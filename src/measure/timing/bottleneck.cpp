@@ -11,9 +11,23 @@ namespace lanewise::measure {
 namespace {
 
 // Queues form, and so hold warps up, well before a unit is busy all the time.
-constexpr double kSaturated = 0.65;
+constexpr double kSaturated = 0.65, kNearlyFull = 0.8;
 
 bool serves_whole_chip(const UnitLoad& unit) { return scan::is_one_of(unit.name, "dram l2 atomics dispatch"); }
+
+// The time for which the unit is busy while the kernel runs, on the busiest SM. DRAM never reaches its pins' rate.
+double pressure_on(const UnitLoad& unit, double running, const Spread& spread) {
+  return unit.share / running * (serves_whole_chip(unit) ? 1 : spread.imbalance) / (unit.name == "dram" ? 0.9 : 1);
+}
+
+// Issue is busy whenever a pipe is, and L2 whenever DRAM is. Where the pipe or DRAM is nearly full, it is the limit.
+const UnitLoad& tightest_of(const std::vector<UnitLoad>& units, double running, const Spread& spread) {
+  const auto rank = [&](const UnitLoad& unit) {
+    const double pressure = pressure_on(unit, running, spread);
+    return std::pair(pressure >= kNearlyFull && !scan::is_one_of(unit.name, "issue l2"), pressure);
+  };
+  return *std::max_element(units.begin(), units.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+}
 
 Bound bound_by(const UnitLoad& unit) {
   if (unit.name == "dispatch") return Bound::kLaunch;
@@ -34,12 +48,8 @@ Bottleneck bottleneck_of(const Timing& timing, const Spread& spread) {
     return {Bound::kLaunch, "launch", busiest.share,
             fmt::format("Limited by the cost of a launch, which is {} of its time.", percent_text(1 - running))};
 
-  const auto pressure = [&](const UnitLoad& unit) {
-    return unit.share / running * (serves_whole_chip(unit) ? 1 : spread.imbalance);
-  };
-  const UnitLoad& tightest = *std::max_element(timing.units.begin(), timing.units.end(),
-                                               [&](const auto& a, const auto& b) { return pressure(a) < pressure(b); });
-  if (pressure(tightest) >= kSaturated)
+  const UnitLoad& tightest = tightest_of(timing.units, running, spread);
+  if (pressure_on(tightest, running, spread) >= kSaturated)
     return {bound_by(tightest), tightest.name, tightest.share,
             fmt::format("Limited by {}: it runs at {} of that peak{}.", tightest.words, percent_text(tightest.share),
                         idle_sms_clause(spread))};

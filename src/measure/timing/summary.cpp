@@ -108,7 +108,8 @@ void add_stalls(const Execution& execution, const SmRun& sm, Prediction& predict
   std::stable_sort(shares.begin(), shares.end(), [](const auto& a, const auto& b) { return a.share > b.share; });
 }
 
-std::vector<PredictedMetric> metrics_of(const Timing& timing, const StallCycles& stalls, double active_cycles) {
+std::vector<PredictedMetric> metrics_of(const Timing& timing, const StallCycles& stalls, double active_cycles,
+                                        double issue_slots) {
   const auto percent_of = [&](std::string_view name) {
     const auto found =
         std::find_if(timing.units.begin(), timing.units.end(), [&](const auto& unit) { return unit.name == name; });
@@ -128,7 +129,7 @@ std::vector<PredictedMetric> metrics_of(const Timing& timing, const StallCycles&
       {"dram__throughput.avg.pct_of_peak_sustained_elapsed", percent_of("dram")},
       {"lts__throughput.avg.pct_of_peak_sustained_elapsed", std::max(percent_of("l2"), percent_of("atomics"))},
       {"l1tex__throughput.avg.pct_of_peak_sustained_elapsed", percent_of("l1")},
-      {"sm__issue_active.avg.pct_of_peak_sustained_elapsed", percent_of("issue")},
+      {"sm__issue_active.avg.pct_of_peak_sustained_elapsed", 100 * stalls[0] / issue_slots},
       {"sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed", percent_of("alu")},
       {"sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed", percent_of("fma") + percent_of("fmaheavy") / 2},
       {"sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed", percent_of("fp64")},
@@ -174,7 +175,8 @@ Prediction summarise(const LaunchFacts& launch, const Execution& execution, cons
   // throughput does. This takes the middle.
   const double in_use = std::min(blocks / gpu.sm_count, 1.0) * estimate.busiest_sm_scale;
   const double active_cycles = std::min(sm.active_cycles * (in_use + mean_sm_scale) / 2, estimate.cycles);
-  prediction.metrics = metrics_of(timing, stalls, active_cycles);
+  prediction.metrics =
+      metrics_of(timing, stalls, active_cycles, timing.cycles * gpu.sm_count * gpu.limits.schedulers_per_sm);
   return prediction;
 }
 

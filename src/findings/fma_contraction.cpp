@@ -27,7 +27,7 @@ std::string run_text(const results::Fusion& fusion) {
 }
 
 std::string error_text(const results::UlpError& error) {
-  const std::string ulps = fmt::format("at most {} ulp", results::ulps_text(error.worst));
+  const std::string ulps = error.worst == 0 ? "none" : fmt::format("at most {} ulp", results::ulps_text(error.worst));
   if (error.missed_zeros == 0) return ulps;
   const std::string zeros = fmt::format("{} missed", counted(error.missed_zeros, "exact zero"));
   return error.worst == 0 ? zeros : fmt::format("{}, {}", ulps, zeros);
@@ -35,7 +35,7 @@ std::string error_text(const results::UlpError& error) {
 
 std::string remarks(const results::UlpError* error, std::optional<double> cost) {
   std::vector<std::string> parts;
-  if (error != nullptr) parts.push_back("error " + error_text(*error));
+  if (error != nullptr) parts.push_back("error: " + error_text(*error));
   if (cost)
     parts.push_back(*cost < 1.005 ? "no predicted cost in time"
                                   : fmt::format("predicted {} slower", percent_text(*cost - 1)));
@@ -57,9 +57,9 @@ std::string fix_text(const Contraction& line, const FixCosts& costs) {
   else
     text += fmt::format(" If the fused result is the one that you want, write {}.", fma);
   if (errors)
-    text +=
-        fmt::format(" As built: error {}. These errors are the line's own, over {} in which the two results differ.",
-                    error_text(errors->fused), counted(errors->runs, "run"));
+    text += fmt::format(
+        " The error as built: {}. These errors are the line's own, over {} in which the two results differ.",
+        error_text(errors->fused), counted(errors->runs, "run"));
   return text;
 }
 
@@ -89,11 +89,11 @@ std::optional<std::string> what_matters(const Contraction& line, const Consequen
     return fmt::format("changes the outcome of a test or a conversion in {}", share_text(all.integers, all.values));
   if (is_beyond(all.zero_as_built, chance))
     return fmt::format("makes a zero of {}", share_text(all.zero_as_built, all.values));
-  const bool is_short =
-      is_large_share(seen.nearby.far, seen.nearby.values) && line.fusion.runs <= 8 * seen.nearby.values;
+  const bool is_short = is_large_share(seen.nearby.far, seen.nearby.values) && line.runs <= 8 * seen.nearby.values;
   if (is_short) return fmt::format("changes {} by more than 2 ulps", share_text(seen.nearby.far, seen.nearby.values));
-  if (line.cancels && is_large_share(all.far, std::min(all.values, line.fusion.runs / line.fusion.instructions.size())))
+  if (line.cancels && is_large_share(all.far, std::min(all.values, line.runs / line.fusion.instructions.size())))
     return fmt::format("changes {} by more than 2 ulps", share_text(all.far, all.values));
+  if (line.cancels && seen.prints_otherwise) return "changes what the kernel prints";
   if (is_beyond(all.gross, chance))
     return fmt::format("changes the sign or the magnitude of {}", share_text(all.gross, all.values));
   return std::nullopt;

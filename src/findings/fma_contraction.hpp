@@ -15,13 +15,15 @@ namespace lanewise::findings {
 struct Consequences {
   measure::Differences all;
   measure::Differences nearby;  // in the values that are stored a few operations after the line
-  double branch_share = 0;      // the most that any branch's or guard's count moved, against its runs
+  bool prints_otherwise = false;
+  double branch_share = 0;  // the most that any branch's or guard's count moved, against its runs
 };
 
 // One line's multiply-adds that the compiler fused.
 struct Contraction {
   const results::Fusion& fusion;
   exec::Format format;
+  std::uint64_t runs = 0;    // in the whole launch
   bool accumulates = false;  // all of them are parts of long sums
   bool cancels = false;      // one is over 2 ulps from the unfused result in a large share of its runs
 };

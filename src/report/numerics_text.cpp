@@ -101,8 +101,9 @@ std::string launch_section(const Style& style, const std::vector<results::Shared
   };
   const auto shown = std::ranges::max_element(launches, {}, interest);
   const Launch& launch = **shown;
-  std::string text = fmt::format("{}  <<<{}, {}>>>", style.paint(Tone::kBold, heading_name(launch.kernel)),
-                                 shape_text(launch.grid), shape_text(launch.block));
+  std::string text = fmt::format(
+      "{}  <<<{}, {}>>>", style.paint(Tone::kBold, launch.kernel.empty() ? "The listing" : heading_name(launch.kernel)),
+      shape_text(launch.grid), shape_text(launch.block));
   if (launches.size() > 1) text += fmt::format("  launch {} of {}", shown - launches.begin() + 1, launches.size());
   text += '\n';
   if (launch.numerics)

@@ -97,12 +97,14 @@ struct FoundInput {
 
 struct Numerics {
   bool origins_settled = false;  // by a second build; otherwise they are judged from the code
+  // Where only these blocks ran in higher precision, errors, cancellations, births and counts of runs are theirs.
+  std::optional<std::uint64_t> followed_blocks;
   std::vector<Fusion> fusions;
   std::vector<OutputBuffer> outputs;
   std::vector<Cancellation> cancellations;  // worst first
   std::vector<Birth> births;
   std::vector<FoundInput> inputs;
-  LANEWISE_FIELDS(origins_settled, fusions, outputs, cancellations, births, inputs)
+  LANEWISE_FIELDS(origins_settled, followed_blocks, fusions, outputs, cancellations, births, inputs)
 };
 
 // With as many digits as tell the values of that precision apart.

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/process.hpp"
 #include "exec/executor.hpp"
 #include "exec/heap.hpp"
 #include "exec/texture/texture.hpp"
@@ -176,7 +177,11 @@ exec::Launch Device::State::prepare(LinkedModule& module, LinkedKernel& linked, 
           .progress = &options.progress};
 }
 
-Device::Device(gpu::Gpu gpu, Options options) : state_(std::make_unique<State>(std::move(gpu), std::move(options))) {}
+Device::Device(gpu::Gpu gpu, Options options) : state_(std::make_unique<State>(std::move(gpu), std::move(options))) {
+  if (const std::string target = environment_variable("LANEWISE_SIMD");
+      !target.empty() && !exec::choose_simd_target(target))
+    throw bad_input("LANEWISE_SIMD is '{}'; it may be avx512, avx2 or portable, where this CPU has that", target);
+}
 Device::~Device() = default;
 
 const gpu::Gpu& Device::gpu() const { return state_->gpu; }

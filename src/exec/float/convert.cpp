@@ -213,19 +213,39 @@ void integer_to_real(Lane lane) {
   write_bits(lane, how.to.width, encode_scaled(how.to, negative, negative ? -raised : raised, -spare, how.rounding));
 }
 
+// Rounds the sum of a word's two halves to nearest, and steps back where that went the wrong way.
+template <class Word>
+HWY_INLINE F32 word_to_single(Vector<Word> word, Rounding rounding) {
+  const auto exactly = [](Vector<Word> half) { return hn::ConvertTo(Tag<float>(), as<std::int32_t>(half)); };
+  const F32 upper = exactly(hn::ShiftRight<16>(word)) * splat<float>(0x1p16F),
+            lower = exactly(word & splat<Word>(0xffff));
+  const F32 sum = upper + lower, added = sum - upper;
+  if (rounding == Rounding::kNearest) return sum;
+  const I32 bits = as<std::int32_t>(sum), upward = hn::ShiftRight<31>(bits) | splat<std::int32_t>(1);
+  const auto step = [&](auto where) { return hn::IfThenElseZero(hn::RebindMask(Tag<std::int32_t>(), where), upward); };
+  const I32 down = bits - step(added > lower), up = bits + step(added < lower);
+  return as<float>(rounding == Rounding::kDown ? down : rounding == Rounding::kUp ? up : hn::Min(down, up));
+}
+
 // I2F and I2FP.
 void lower_i2f(Lowering& in) {
   const Conversion how{.to = take_format(in).value_or(kF32),
                        .integer = take_integer_type(in).value_or(IntegerType{}),
                        .rounding = take_rounding(in)};
   const IntegerType type = how.integer;
-  Op op{.to = {in.target(words_of(how.to))}, .from = {type.bits == 64 ? in.source(2) : take_part(in, std::nullopt)}};
+  Op op{.run = per_lane([](Lane lane) { integer_to_real(lane); }),
+        .to = {in.target(words_of(how.to))},
+        .from = {type.bits == 64 ? in.source(2) : take_part(in, std::nullopt)},
+        .k = constants_of(how)};
   const bool is_u32 = type.bits == 32 && type.is_signed == 0;
   if (how.to == kF32 && is_u32) {
     op.run = vectorised([](auto& part) {
-      const auto exactly = [](U32 bits) { return hn::ConvertTo(Tag<float>(), as<std::int32_t>(bits)); };
-      part.set(exactly(hn::ShiftRight<16>(part.from(0))) * splat<float>(0x1p16F) +
-               exactly(part.from(0) & splat(0xffff)));
+      part.set(word_to_single<std::uint32_t>(part.from(0), static_cast<Rounding>(part.k(kRoundingAt))));
+    });
+  } else if (how.to == kF32 && type.bits == 32 && how.rounding != Rounding::kNearest) {
+    op.run = vectorised([](auto& part) {
+      part.set(
+          word_to_single<std::int32_t>(as<std::int32_t>(part.from(0)), static_cast<Rounding>(part.k(kRoundingAt))));
     });
   } else if (how.to == kF32 && type.bits <= 32) {
     const auto sign = static_cast<std::uint32_t>(-type.least());
@@ -235,12 +255,8 @@ void lower_i2f(Lowering& in) {
     });
   } else if (how.to == kF64 && type.bits == 32 && !is_u32) {
     op.run = vectorised([](auto& part) { part.set64(promoted(as<std::int32_t>(part.from(0)))); });
-  } else {
-    op.run = per_lane([](Lane lane) { integer_to_real(lane); });
-    op.k = constants_of(how);
-    return in.emit(op);
   }
-  emit_rounded(in, how.rounding, op);
+  in.emit(op);
 }
 
 }  // namespace

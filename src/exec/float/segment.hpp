@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -20,7 +21,7 @@ inline constexpr int kLowBits = 9;  // of a sum, which takes 41 bits in all
 // Segments as vectors look them up. The constant's low bits lie below the curvature.
 template <std::size_t kCount>
 struct SegmentTable {
-  alignas(64) std::array<std::int32_t, (kCount + 15) / 16 * 16> constant{}, slope{}, curvature{};
+  alignas(64) std::array<std::int32_t, std::bit_ceil(kCount)> constant{}, slope{}, curvature{};
 };
 
 template <std::size_t kCount>

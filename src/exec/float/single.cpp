@@ -65,8 +65,31 @@ void emit_saturation(Lowering& in, Slot slot) {
            .from = {slot}});
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+// Changing the CPU's mode costs as much as ten sums, and expf and __sinf each need it. AVX-512 can do without.
+template <Sum kSum, int kMode>
+Handler directed_handler() {
+  return vectorised([](auto& part) {
+    constexpr int kControl = kMode | _MM_FROUND_NO_EXC;
+    const auto a = input<Inputs::kSigned>(part, 0).raw, b = input<Inputs::kSigned>(part, 1).raw;
+    if constexpr (kSum == Sum::kAdd) part.set(canonical(F32{_mm512_mask_add_round_ps(a, 0xffff, a, b, kControl)}));
+    if constexpr (kSum == Sum::kMultiply) part.set(canonical(F32{_mm512_mask_mul_round_ps(a, 0xffff, a, b, kControl)}));
+    if constexpr (kSum == Sum::kFused)
+      part.set(canonical(F32{_mm512_fmadd_round_ps(a, b, input<Inputs::kSigned>(part, 2).raw, kControl)}));
+  });
+}
+#endif
+
 template <Sum kSum>
 void emit_sum(Lowering& in, Op op, bool flush, Rounding rounding) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if (!flush && rounding != Rounding::kNearest) {
+    op.run = rounding == Rounding::kDown ? directed_handler<kSum, _MM_FROUND_TO_NEG_INF>()
+             : rounding == Rounding::kUp ? directed_handler<kSum, _MM_FROUND_TO_POS_INF>()
+                                         : directed_handler<kSum, _MM_FROUND_TO_ZERO>();
+    return in.emit(op);
+  }
+#endif
   op.run = flush                 ? single_handler<kSum, Inputs::kFlushed>()
            : changes_sources(op) ? single_handler<kSum, Inputs::kSigned>()
                                  : single_handler<kSum, Inputs::kPlain>();

@@ -29,27 +29,38 @@ HWY_INLINE F32 unless(M mask, F32 exception, F32 value) {
   return hn::IfThenElse(float_mask(mask), exception, value);
 }
 
+// With AVX-512, permuting 32 entries at a time is several times quicker than a gather.
+template <std::size_t kCount>
+HWY_INLINE I32 look_up(const std::int32_t* column, I32 index) {
+  const Tag<std::int32_t> tag;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if constexpr (kCount == 16) {
+    return I32{_mm512_maskz_permutexvar_epi32(0xffff, index.raw, hn::LoadU(tag, column).raw)};
+  } else if constexpr (kCount == 32) {
+    return I32{_mm512_permutex2var_epi32(hn::LoadU(tag, column).raw, index.raw, hn::LoadU(tag, column + 16).raw)};
+  } else {
+    constexpr int kHalf = kCount / 2;
+    return hn::IfThenElse(hn::TestBit(index, ints(kHalf)), look_up<kHalf>(column + kHalf, index),
+                          look_up<kHalf>(column, index));
+  }
+#else
+  return hn::GatherIndex(tag, column, index);
+#endif
+}
+
 template <std::size_t kCount>
 HWY_INLINE I32 look_up(const std::array<std::int32_t, kCount>& column, I32 index) {
-  const Tag<std::int32_t> tag;
-  if constexpr (kPartLanes < 16) return hn::GatherIndex(tag, column.data(), index);
-  // With vectors this wide, permuting each in turn is quicker than a gather.
-  const auto within = hn::IndicesFromVec(tag, index & ints(kPartLanes - 1));
-  I32 result = hn::TableLookupLanes(hn::LoadU(tag, column.data()), within);
-#pragma GCC unroll 8
-  for (std::size_t first = kPartLanes; first < kCount; first += kPartLanes)
-    result = hn::IfThenElse(index > ints(static_cast<std::int32_t>(first - 1)),
-                            hn::TableLookupLanes(hn::LoadU(tag, &column[first]), within), result);
-  return result;
+  return look_up<kCount>(column.data(), index);
 }
 
 HWY_INLINE I32 truncated_square(I32 x) {
   const I32 upper = hn::ShiftRight<9>(x);
-  I32 square = hn::ShiftRight<1>(upper * upper);
-#pragma GCC unroll 7
-  for (int bit = 2; bit < 9; ++bit)
-    square = square + hn::IfThenElseZero(hn::TestBit(x, ints(1 << bit)), hn::ShiftRightSame(x, 18 - bit));
-  return square;
+  // Each low bit, spread over the word, selects the part of its row that is kept.
+  return [&]<int... kBit>(std::integer_sequence<int, kBit...>) HWY_ATTR {
+    return hn::ShiftRight<1>(upper * upper) +
+           ((hn::ShiftRight<31>(hn::ShiftLeft<31 - kBit>(x)) & hn::ShiftRight<18 - kBit>(x)) + ...);
+  }
+  (std::integer_sequence<int, 2, 3, 4, 5, 6, 7, 8>());
 }
 
 // A value in [0, 2): `high` in units of 2^-31, and `low` in units of 2^-40.
@@ -103,6 +114,8 @@ HWY_INLINE I32 root_position(F32 x) { return low_bits(bits_of(x) + ints(1 << kFr
 
 // The result of a function that is defined for positive numbers.
 HWY_INLINE F32 of_positive(F32 x, F32 result, F32 at_zero, F32 at_infinity) {
+  const U32 above_least = as<std::uint32_t>(x) - splat(kF32.least_normal());
+  if (HWY_LIKELY(hn::AllTrue(kWords, above_least < splat(kInfinity - kF32.least_normal())))) return result;
   result = hn::IfThenElse(x > splat<float>(0), unless(x == single(kInfinity), at_infinity, result), single(kNan));
   return unless(exponent_of(x) < ints(kF32.least_exponent()), at_zero, result);
 }

@@ -47,7 +47,7 @@ Arithmetic take_arithmetic(Lowering& in, const sass::MatrixShape& shape) {
     in.refuse("this shape");
   how.chunks = chunks;
 
-  // Hopper's figures are measured. The others' are those published for Turing, Ampere, Ada and Blackwell.
+  // Only Hopper's figures are measured.
   const bool since_hopper = in.sm_version() >= 90;
   how.group_chunks = (since_hopper ? 2 : 1) * per_chunk;
   how.aligned_bits = bits_of(how.a) == 8 && in.sm_version() < 100 ? 13 : since_hopper ? 25 : 24;

@@ -1,8 +1,10 @@
 // wgmma: each warp of a group multiplies its 16 rows of A by all of B, which is in shared memory. The product is made
 // at once, which a program that waits for it cannot tell from the hardware's doing so later.
+#include <fmt/core.h>
+
 #include <cstring>
 
-#include "base/error.hpp"
+#include "exec/block.hpp"
 #include "exec/float/families.hpp"
 #include "exec/tensor/arithmetic.hpp"
 #include "exec/warp_access.hpp"
@@ -15,7 +17,8 @@ enum Option : std::uint32_t { kAInRegisters = 1, kTransposeA = 2, kTransposeB = 
 // A matrix in shared memory, as a 64-bit descriptor lays it out: in blocks of 8 lines of 16 bytes.
 class SharedMatrix {
  public:
-  SharedMatrix(Warp& warp, Slot descriptor, bool transposed) : memory_(shared_memory(warp)), transposed_(transposed) {
+  SharedMatrix(const Op& op, Warp& warp, Slot descriptor, bool transposed)
+      : op_(op), warp_(warp), memory_(shared_memory(warp)), transposed_(transposed) {
     const std::uint32_t low = warp.read(descriptor)[0], high = warp.read(word(descriptor, 1))[0], swizzle = high >> 30;
     const auto bytes = [](std::uint32_t field) { return (field & 0x3fff) * kLineBytes; };
     start_ = bytes(low);
@@ -33,10 +36,7 @@ class SharedMatrix {
     std::uint32_t line = start_ + down * down_ + (across >> width_log2_) * across_ + (across & within) * kLineBytes;
     for (std::size_t row = 0; row < 8; ++row, line += kLineBytes << width_log2_) {
       const std::uint32_t address = line ^ ((line / 128 - phase_) & within) * kLineBytes;
-      if (address + kLineBytes > memory_.size())
-        throw Error(ExitStatus::kFailed,
-                    fmt::format("a wgmma descriptor leads to shared address {}, past the block's {} bytes", address,
-                                memory_.size()));
+      if (address + kLineBytes > memory_.size()) return read_outside(address, to);
       std::memcpy(&to[4 * row], &memory_[address], kLineBytes);
     }
     if (transposed_) core.transpose(to, to);
@@ -45,6 +45,15 @@ class SharedMatrix {
  private:
   static constexpr std::uint32_t kLineBytes = 16;
 
+  void read_outside(std::uint32_t address, Lanes& to) const {
+    to = {};
+    state(warp_).fault(FaultKind::kOutOfBounds, op_.instruction, kAllLanes,
+                       fmt::format("has a matrix descriptor that leads to shared address {}, and the last is {}",
+                                   address, memory_.size() - 1));
+  }
+
+  const Op& op_;
+  Warp& warp_;
   std::span<const std::byte> memory_;
   bool transposed_;
   std::uint32_t start_, across_, down_, phase_;
@@ -59,7 +68,7 @@ void multiply_by_group(const Op& op, Warp& warp, LaneMask /*lanes*/) {
   if ((op.k[4] & kAInRegisters) != 0) {
     std::copy_n(&warp.read(op.from[0]), how.a_registers(), chunks.begin());
   } else {
-    const SharedMatrix a(warp, op.from[1], (op.k[4] & kTransposeA) != 0);
+    const SharedMatrix a(op, warp, op.from[1], (op.k[4] & kTransposeA) != 0);
     for (int at = 0; at < how.a_registers(); ++at) a.load(core, warp_index(warp) % 4 * 2 + at % 2, at / 2, chunks[at]);
   }
   Rows rows;
@@ -72,7 +81,7 @@ void multiply_by_group(const Op& op, Warp& warp, LaneMask /*lanes*/) {
   else if (op.from[2] != op.to[0])
     std::memmove(sums, &warp.read(op.from[2]), sum_bytes);
 
-  const SharedMatrix b(warp, word(op.from[1], 2), (op.k[4] & kTransposeB) != 0);
+  const SharedMatrix b(op, warp, word(op.from[1], 2), (op.k[4] & kTransposeB) != 0);
   for (std::uint32_t tile = 0; tile < op.k[3]; ++tile, sums += how.sum_registers()) {
     for (std::uint32_t at = 0; at < how.chunks; ++at) b.load(core, tile, at, chunks[at]);
     core.accumulate(how, rows, chunks.data(), sums);

@@ -1,6 +1,8 @@
 #include "measure/numerics/float_code.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <deque>
 #include <set>
 
@@ -124,6 +126,23 @@ std::optional<std::uint32_t> product_behind(const Dataflow& flow, std::uint32_t 
   const std::optional<std::uint32_t> writer = source_of(flow, reader, operand).writer;
   const std::optional<Sum> sum = writer ? sum_of(flow.instruction(*writer)) : std::nullopt;
   return sum && sum->c == nullptr ? writer : std::nullopt;
+}
+
+double literal_magnitude(const Dataflow& flow, std::uint32_t reader, const Operand* operand, exec::Format format) {
+  if (operand == nullptr) return 0;
+  if (operand->kind == sass::OperandKind::kFloat) return std::abs(operand->real);
+  if (!sass::is_register(*operand) || sass::is_zero(*operand) || format.width == 16) return 0;
+  Operand upper = *operand;
+  upper.index += format == exec::kF64 ? 1 : 0;
+  const std::optional<std::uint32_t> writer = flow.writer(reader, upper);
+  if (!writer) return 0;
+  std::optional<std::uint32_t> bits = sass::constant_moved_by_hfma2(flow.instruction(*writer));
+  if (const Operand* moved = moved_operand(flow.instruction(*writer));
+      moved != nullptr && moved->kind == sass::OperandKind::kInteger)
+    bits = moved->integer;
+  if (!bits) return 0;
+  return std::abs(format == exec::kF64 ? std::bit_cast<double>(std::uint64_t{*bits} << 32)
+                                       : std::bit_cast<float>(*bits));
 }
 
 bool accumulates(const Dataflow& flow, std::uint32_t fused) {

@@ -40,6 +40,10 @@ Source source_of(const sass::Dataflow& flow, std::uint32_t reader, const sass::O
 std::optional<std::uint32_t> product_behind(const sass::Dataflow& flow, std::uint32_t reader,
                                             const sass::Operand& operand);
 
+// Of an operand that is a literal, or a register set to one; otherwise 0. Of a double, the upper word's part.
+double literal_magnitude(const sass::Dataflow& flow, std::uint32_t reader, const sass::Operand* operand,
+                         exec::Format format);
+
 // Whether a fused multiply-add is one of a long sum of products, as in a dot product.
 bool accumulates(const sass::Dataflow& flow, std::uint32_t fused);
 

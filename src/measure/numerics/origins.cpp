@@ -113,23 +113,6 @@ class UnfusedBuild {
   std::map<std::vector<int>, std::vector<std::uint32_t>> sums_;
 };
 
-double literal_magnitude(const Dataflow& flow, std::uint32_t reader, const Operand* operand, exec::Format format) {
-  if (operand == nullptr) return 0;
-  if (operand->kind == sass::OperandKind::kFloat) return std::abs(operand->real);
-  if (!sass::is_register(*operand) || sass::is_zero(*operand) || format.width == 16) return 0;
-  Operand upper = *operand;
-  upper.index += format == exec::kF64 ? 1 : 0;
-  const std::optional<std::uint32_t> writer = flow.writer(reader, upper);
-  if (!writer) return 0;
-  std::optional<std::uint32_t> bits = sass::constant_moved_by_hfma2(flow.instruction(*writer));
-  if (const Operand* moved = moved_operand(flow.instruction(*writer));
-      moved != nullptr && moved->kind == sass::OperandKind::kInteger)
-    bits = moved->integer;
-  if (!bits) return 0;
-  return std::abs(format == exec::kF64 ? std::bit_cast<double>(std::uint64_t{*bits} << 32)
-                                       : std::bit_cast<float>(*bits));
-}
-
 // Math routines begin or end with a range reduction, which gives them away.
 bool marks_routine(const Dataflow& flow, std::uint32_t instruction) {
   const std::optional<Sum> sum = sum_of(flow.instruction(instruction));

@@ -39,7 +39,7 @@ template <class Visit>
 void for_each_value(const Plan& plan, const WrittenMemory& memory, Visit visit) {
   memory.for_each_page([&](const Buffer& buffer, std::uint64_t offset, std::uint64_t end) {
     for (; offset + 4 <= end; offset += 4) {
-      const std::uint16_t id = buffer.writers[offset / 4];
+      const std::uint16_t id = buffer.writers[offset / 4] % kUnwatched;
       const StoredWord& word = plan.stored_words[id];
       const int width = word.format ? word.format->width : 32;
       if (width == 32) {
@@ -129,6 +129,7 @@ std::vector<results::OutputBuffer> describe_outputs(
     const double built = place.in(place.buffer.as_built), unfused = place.in(place.buffer.memory());
     tally->counts.not_finite += std::isfinite(built) ? 0 : 1;
     tally->counts.not_finite_unfused += std::isfinite(unfused) ? 0 : 1;
+    if (place.buffer.writers[place.offset / 4] >= kUnwatched) return;
     const double error = word.is_reduced ? place.in(place.buffer.before) + place.buffer.totals[place.offset / 4] - built
                                          : place.in(place.buffer.errors, error_format(place.format));
     tally->as_built.add(place.format, built, error);
@@ -141,7 +142,7 @@ std::vector<results::OutputBuffer> describe_outputs(
     results::OutputBuffer& output = outputs.emplace_back(std::move(own.counts));
     output.name = name_of(own.buffer->allocation);
     output.precision = own.format ? precision_name(*own.format) : "other";
-    if (!own.format || !own.is_followed || plan.uses_tensor_cores) continue;
+    if (!own.format || !own.is_followed || plan.uses_tensor_cores || own.as_built.empty()) continue;
     output.error = own.as_built.result();
     output.error_unfused = own.unfused.result();
   }

@@ -26,7 +26,8 @@ std::uint64_t bits_at(const Lanes* words, Format format, std::uint32_t lane) {
 struct Precise {
   double value, error;
 };
-Precise precise_at(const exec::Tracked& operand, Format format, std::uint32_t lane, int shift = 0) {
+[[gnu::always_inline]] inline Precise precise_at(const exec::Tracked& operand, Format format, std::uint32_t lane,
+                                                 int shift = 0) {
   const int top = format.width == 64 ? 32 : 0;
   const std::uint64_t raw = bits_at(operand.value, format, lane);
   const std::uint64_t changes = (raw & std::uint64_t{~operand.keep} << top) ^ std::uint64_t{operand.flip} << top;
@@ -93,7 +94,7 @@ class BlockShadow final : public exec::BlockObserver {
  private:
   static constexpr std::size_t kKeptWords = 4;  // two factors that may be doubles
 
-  void enter(Warp& warp) {
+  [[gnu::noinline]] void enter(Warp& warp) {
     const std::size_t rows = plan_.registers + kKeptWords * plan_.kept_products;
     if (storage_.empty()) storage_.resize(warps_ * rows + 1);
     warp_ = &warp;
@@ -101,7 +102,7 @@ class BlockShadow final : public exec::BlockObserver {
   }
 
   // An observer outlives its block by a long while, so its room is given back as the last thread ends.
-  void leave(LaneMask lanes) {
+  [[gnu::noinline]] void leave(LaneMask lanes) {
     living_threads_ -= std::popcount(lanes);
     if (living_threads_ != 0) return;
     storage_ = std::vector<Lanes>();
@@ -137,7 +138,7 @@ class BlockShadow final : public exec::BlockObserver {
       exec::for_each_lane(lanes, [&](std::uint32_t lane) { to[lane] = errors[lane]; });
   }
 
-  void select(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void select(const Step& step, LaneMask lanes) const {
     const LaneMask first = warp_->read(step.predicate);
     for (int at = 0; at < step.words; ++at) {
       for (int operand = 0; operand < 2; ++operand) {
@@ -152,7 +153,7 @@ class BlockShadow final : public exec::BlockObserver {
     }
   }
 
-  void permute(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void permute(const Step& step, LaneMask lanes) const {
     const Lanes &low = *errors_of(step.terms[0].real.slot), &high = *errors_of(step.terms[2].real.slot),
                 &choices = warp_->read(step.terms[1].real.slot);
     Lanes errors{};
@@ -163,7 +164,7 @@ class BlockShadow final : public exec::BlockObserver {
     set(step, lanes, errors);
   }
 
-  void shuffle(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void shuffle(const Step& step, LaneMask lanes) const {
     const Lanes &from = *errors_of(step.terms[0].real.slot), &b = warp_->read(step.terms[1].real.slot),
                 &c = warp_->read(step.terms[2].real.slot);
     Lanes errors;
@@ -227,8 +228,8 @@ class BlockShadow final : public exec::BlockObserver {
     });
   }
 
-  void inspect(const Step& step, const std::array<exec::Tracked, 3>& operands, const exec::SumFacts& facts,
-               Sightings::Counts& counts) {
+  [[gnu::noinline]] void inspect(const Step& step, const std::array<exec::Tracked, 3>& operands,
+                                 const exec::SumFacts& facts, Sightings::Counts& counts) {
     counts.far += std::popcount(facts.far);
     if (counts.inspected >= (step.accumulates ? 1 : kMostInspectedInBlock)) return;
     FusedRuns& runs = own_.fused_runs[step.tally];
@@ -243,7 +244,7 @@ class BlockShadow final : public exec::BlockObserver {
         });
   }
 
-  void check_idiom(const IdiomCheck& idiom, LaneMask lanes) {
+  [[gnu::noinline]] void check_idiom(const IdiomCheck& idiom, LaneMask lanes) {
     const exec::Tracked first = tracked(idiom.terms[0]), second = tracked(idiom.terms[1]);
     exec::for_each_lane(lanes, [&](std::uint32_t lane) {
       const double x = precise_at(first, idiom.format, lane).value, y = precise_at(second, idiom.format, lane).value;
@@ -255,7 +256,7 @@ class BlockShadow final : public exec::BlockObserver {
   }
 
   // A function's result is known only afterwards, and may have replaced its operand by then.
-  void begin_function(const Step& step, LaneMask lanes) {
+  [[gnu::noinline]] void begin_function(const Step& step, LaneMask lanes) {
     for (int at = 0; at < step.operands; ++at) {
       const exec::Tracked operand = tracked(step.terms[at]);
       const int shift = step.from.width == 16 ? step.terms[at].shifts[0] : 0;
@@ -265,7 +266,7 @@ class BlockShadow final : public exec::BlockObserver {
     in_function_ = true;
   }
 
-  void end_function(const Step& step, LaneMask lanes) {
+  [[gnu::noinline]] void end_function(const Step& step, LaneMask lanes) {
     in_function_ = false;
     const Format format = step.to_format;
     const LaneMask minimum = warp_->read(step.predicate);
@@ -309,6 +310,21 @@ class BlockShadow final : public exec::BlockObserver {
   Lanes added_errors_{};
 };
 
+class UnwatchedBlock final : public exec::BlockObserver {
+ public:
+  UnwatchedBlock(const Plan& plan, WrittenMemory& memory)
+      : BlockObserver(kGlobalAccesses), plan_(plan), memory_(memory) {}
+
+  void accessed(const exec::Access& access) override {
+    if (access.kind != exec::AccessKind::kLoad)
+      note_writers(memory_, access, plan_.steps[access.instruction], kUnwatched);
+  }
+
+ private:
+  const Plan& plan_;
+  WrittenMemory& memory_;
+};
+
 }  // namespace
 
 double evaluate(Function function, double x, double y) {
@@ -345,7 +361,8 @@ Shadow::Shadow(const Plan& plan, WrittenMemory& memory, std::uint32_t threads_pe
       threads_per_block_(threads_per_block),
       sightings_{std::vector<Sightings::Counts>(plan.tallied.size())} {}
 
-std::unique_ptr<exec::BlockObserver> Shadow::watch(std::uint64_t /*block_index*/) {
+std::unique_ptr<exec::BlockObserver> Shadow::watch(std::uint64_t block_index) {
+  if (block_index % stride != 0) return std::make_unique<UnwatchedBlock>(plan_, memory_);
   return std::make_unique<BlockShadow>(plan_, memory_, threads_per_block_, sightings_);
 }
 

@@ -42,6 +42,8 @@ class Shadow : public exec::Observer {
   std::unique_ptr<exec::BlockObserver> watch(std::uint64_t block_index) override;
   const Sightings& sightings() const { return sightings_; }
 
+  std::uint64_t stride = 1;  // between the blocks that it follows
+
  private:
   const Plan& plan_;
   WrittenMemory& memory_;

@@ -35,6 +35,14 @@ bool any_set(const Lanes* errors, std::uint32_t bytes) {
 
 }  // namespace
 
+void note_writers(WrittenMemory& global, const exec::Access& access, const Step& step, std::uint16_t flags) {
+  global.save(access);
+  for_each_place(global, access, [&](std::uint32_t, Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
+    for (std::uint64_t at = 0; at * 4 < bytes; ++at)
+      buffer.writers[offset / 4 + at] = (at < step.stored_words ? step.first_stored_word + at : 0) | flags;
+  });
+}
+
 std::byte* ShadowMemory::own_place(const exec::Access& access, std::uint32_t lane, bool grow) {
   const auto address = static_cast<std::uint32_t>(access.base + (*access.offsets)[lane]);
   std::size_t offset = address % kSharedWindowBytes;
@@ -68,14 +76,11 @@ void ShadowMemory::load(const exec::Access& access, Lanes* errors) {
 
 void ShadowMemory::store(const exec::Access& access, const Step& step, const Lanes* errors) {
   if (access.space == Space::kGlobal) {
-    global_.save(access);
-    for_each_place(global_, access, [&](std::uint32_t lane, Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
-      write_terms(buffer.errors + offset, bytes, errors, lane);
-      for (std::uint64_t at = 0; at * 4 < bytes; ++at)
-        buffer.writers[offset / 4 + at] =
-            step.first_stored_word == 0 ? 0 : step.first_stored_word + at % step.stored_words;
-    });
-    return;
+    note_writers(global_, access, step, 0);
+    return for_each_place(global_, access,
+                          [&](std::uint32_t lane, Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
+                            write_terms(buffer.errors + offset, bytes, errors, lane);
+                          });
   }
   const bool has_errors = any_set(errors, access.bytes);
   if (!has_errors && (access.space == Space::kLocal ? local_ : shared_).empty()) return;

@@ -10,6 +10,9 @@
 
 namespace lanewise::measure {
 
+// Saves what a global write is about to replace, and notes which stored word each of its words is.
+void note_writers(WrittenMemory& global, const exec::Access& access, const Step& step, std::uint16_t flags);
+
 // Carries one block's error terms to memory and back.
 class ShadowMemory {
  public:

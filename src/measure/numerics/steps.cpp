@@ -110,7 +110,7 @@ void plan_access(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, 
         in.bits({.kind = sass::OperandKind::kRegister, .index = stored[0]}, static_cast<int>(stored.size()))};
   const std::size_t words = (sass::access_bytes(instruction) + 3) / 4;
   if (row.access == sass::MemoryKind::kLoad || words == 0 || !sass::is_global_access(row) ||
-      plan.stored_words.size() + words > std::numeric_limits<std::uint16_t>::max())
+      plan.stored_words.size() + words > kUnwatched)
     return;
 
   step.first_stored_word = plan.stored_words.size();

@@ -86,6 +86,9 @@ struct StoredWord {
   bool is_reduced = false;
 };
 
+// Set in a stored word's number where its block was not run in higher precision.
+inline constexpr std::uint16_t kUnwatched = 0x8000;
+
 struct Plan {
   std::uint32_t registers = 0;
   std::vector<Step> steps;

@@ -47,6 +47,8 @@ class UlpTally {
     return *this;
   }
 
+  bool empty() const { return count_ + missed_zeros_ == 0; }
+
   // To the hundredth, which hides the last bits of the host's own math library.
   results::UlpError result() const {
     const auto rounded = [](double ulps) { return std::round(100 * ulps) / 100; };

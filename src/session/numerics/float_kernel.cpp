@@ -24,29 +24,27 @@ std::shared_ptr<const sass::Code> find_unfused_build(const load::Kernel& kernel,
   return nullptr;
 }
 
-// "p[2*i + 1]", where a load's address is a parameter and a whole number of elements.
-std::optional<std::string> element_text(const DeepStudy& deep, std::uint32_t load, int at_word,
-                                        std::int64_t element_bytes) {
+// "p[2*i + 1]" or "v[i].y", where a load's address is a pointer parameter and an offset.
+std::optional<std::string> element_text(const DeepStudy& deep, std::uint32_t load, int at_word) {
   const sass::Operand* address = sass::find_operand(deep.study.flow.instruction(load), sass::OperandKind::kAddress);
   if (address == nullptr) return std::nullopt;
-  const sass::Polynomial place = deep.values.of(load, *address) + sass::Polynomial(4 * at_word);
-  const Parameter* base = nullptr;
-  sass::Polynomial index;
-  for (const auto& [product, coefficient] : place.terms()) {
-    const Parameter* parameter = product.size() == 1 && coefficient == 1 ? deep.parameter_of(product.front()) : nullptr;
-    if (parameter != nullptr && parameter->is_pointer) {
-      base = parameter;
-      continue;
-    }
-    sass::Polynomial term(coefficient / element_bytes);
-    for (const sass::Atom atom : product) term = term * sass::Polynomial(atom);
-    index = index + term;
-  }
-  if (base == nullptr) return std::nullopt;
+  const sass::Polynomial place = deep.values.of(load, *address) + std::int64_t{4} * at_word;
+  const auto base = std::ranges::find_if(deep.parameters, [&](const Parameter& parameter) {
+    return parameter.is_pointer && std::ranges::any_of(place.terms(), [&](const auto& term) {
+             return term.first.size() == 1 && deep.parameter_of(term.first.front()) == &parameter;
+           });
+  });
+  if (base == deep.parameters.end()) return std::nullopt;
   const Names names(deep);
-  const bool is_plain =
-      base->scalar && base->scalar->bytes == element_bytes && base->type.find_first_of("234") == std::string::npos;
-  return fmt::format("{}[{}]", base->name, is_plain && names.is_nameable(index) ? names.value(index) : "...");
+  const auto type = load::built_in_type(scan::trimmed(std::string_view(base->type).substr(0, base->type.find('*'))));
+  if (!type || !names.is_nameable(place)) return base->name + "[...]";
+
+  const std::int64_t bytes = std::int64_t{type->scalar.bytes} * type->lanes;
+  sass::Polynomial index;
+  for (const auto& [product, coefficient] : place.terms()) index.add(product, coefficient / bytes);
+  const std::int64_t within = place.coefficient({}) % bytes / type->scalar.bytes;
+  const bool has_component = type->lanes > 1 && type->scalar.bytes >= 4 && within >= 0 && within < 4;
+  return fmt::format("{}[{}]{}", base->name, names.value(index), has_component ? std::string{'.', "xyzw"[within]} : "");
 }
 
 std::string factor_text(const DeepStudy& deep, std::uint32_t instruction, const sass::Operand& factor,
@@ -55,8 +53,10 @@ std::string factor_text(const DeepStudy& deep, std::uint32_t instruction, const 
   const measure::Source source = measure::source_of(flow, instruction, factor);
   if (source.writer && flow.row(*source.writer).access == sass::MemoryKind::kLoad) {
     const int at_word = source.operand->index - flow.instruction(*source.writer).operands[0].index;
-    if (auto element = element_text(deep, *source.writer, at_word, format.width / 8)) return *element;
+    if (auto element = element_text(deep, *source.writer, at_word)) return *element;
   }
+  if (const double literal = measure::literal_magnitude(flow, instruction, &factor, format); literal != 0)
+    return fmt::format("{:.7g}", literal);
   std::string text = Names(deep).source(instruction, &factor - flow.instruction(instruction).operands.data());
   return text.starts_with('-') && factor.negated ? text.substr(1) : text;
 }
@@ -74,7 +74,7 @@ FloatKernel::FloatKernel(std::shared_ptr<const load::Module> module, const load:
       unfused_build(find_unfused_build(*subject.kernel, options)),
       origins(measure::find_origins(study.flow, study.idioms, *listing, unfused_build.get())),
       plan(measure::plan_steps(program, study.flow, study.idioms, origins)),
-      depends_on_order(program.may_wait_on_blocks) {
+      depends_on_order(program.may_wait_on_blocks || program.talks_across_blocks) {
   for (std::uint32_t at = 0; at < study.flow.size(); ++at) {
     const sass::Opcode& row = study.flow.row(at);
     depends_on_order |= row.access == sass::MemoryKind::kAtomic && sass::is_global_access(row);

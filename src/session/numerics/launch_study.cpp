@@ -15,7 +15,15 @@
 namespace lanewise::session {
 namespace {
 
-constexpr std::size_t kMostLinesTried = 24;
+constexpr std::size_t kMostLinesTried = 24, kFewTerms = 8, kFewRuns = 16;
+// Higher precision costs some ten times a plain run, so of a launch with more warp instructions it follows a part.
+constexpr std::uint64_t kInstructionsFollowed = 1'000'000, kWidestStride = 15;
+
+std::uint64_t instructions_in(const std::vector<exec::InstructionCounts>& counts) {
+  std::uint64_t total = 0;
+  for (const exec::InstructionCounts& own : counts) total += own.executed;
+  return total;
+}
 
 }  // namespace
 
@@ -29,13 +37,38 @@ LaunchStudy::LaunchStudy(const FloatKernel& kernel, const exec::Launch& launch, 
       memory_(launch.memory),
       shadow_(kernel.plan, memory_, launch.block.volume()) {}
 
+exec::Result LaunchStudy::run_with(exec::Launch launch, exec::Observer& observer) {
+  memory_.undo();
+  const std::array observers{&observer};
+  launch.observers = observers;
+  return executor_.run(launch);
+}
+
+// The first block, run alone, tells the size of the launch. An odd stride does not keep to one column of a grid.
+std::uint64_t LaunchStudy::choose_stride() {
+  const bool blocks_stand_alone = !kernel_.depends_on_order && kernel_.irreversible_step.empty() &&
+                                  launch_.cluster.volume() == 1 && launch_.chosen_clusters.empty();
+  if (!blocks_stand_alone || launch_.grid.volume() < kWidestStride ||
+      std::ranges::any_of(kernel_.plan.steps, &measure::Step::adds_singles))
+    return 1;
+  constexpr std::array<std::uint64_t, 1> kFirst{0}, kWeight{1};
+  exec::Launch first_block = launch_;
+  first_block.chosen_clusters = kFirst;
+  first_block.weights = kWeight;
+  const std::uint64_t instructions = instructions_in(run_with(first_block, memory_).counts) * launch_.grid.volume();
+  memory_.undo();
+  return std::min(instructions / kInstructionsFollowed | 1, kWidestStride);
+}
+
 exec::Result LaunchStudy::run() {
+  shadow_.stride = choose_stride();
   std::vector<exec::Observer*> observers(launch_.observers.begin(), launch_.observers.end());
   observers.push_back(&shadow_);
   exec::Launch watched = launch_;
   watched.observers = observers;
   exec::Result result = executor_.run(watched);
   counts_ = result.counts;
+  printed_ = result.output + result.errors;
   can_rerun_ = kernel_.irreversible_step.empty() && std::ranges::all_of(result.faults, [](const exec::Fault& fault) {
                  return fault.kind == exec::FaultKind::kOutOfBounds;
                });
@@ -44,16 +77,11 @@ exec::Result LaunchStudy::run() {
 
 LaunchStudy::Rerun LaunchStudy::rerun(std::span<const std::uint32_t> unfused) {
   // Unfused, a loop that iterates until it converges may never end.
-  std::uint64_t instructions = 0;
-  for (const exec::InstructionCounts& counts : counts_) instructions += counts.executed;
-  memory_.undo();
-  const std::array<exec::Observer*, 1> saver{&memory_};
   exec::Launch again = launch_;
-  again.observers = saver;
-  again.instruction_limit = std::min(launch_.instruction_limit, 4 * instructions + (1 << 20));
+  again.instruction_limit = std::min(launch_.instruction_limit, 4 * instructions_in(counts_) + (1 << 20));
   const exec::Unfusing unfusing(kernel_.program, unfused);
-  const exec::Result result = executor_.run(again);
-  Rerun seen{measure::compare_outputs(kernel_.plan, memory_)};
+  const exec::Result result = run_with(again, memory_);
+  Rerun seen{measure::compare_outputs(kernel_.plan, memory_), result.output + result.errors != printed_};
   for (std::size_t at = 0; at < counts_.size(); ++at) {
     if (kernel_.plan.steps[at].is_quiet || !kernel_.study.flow.instruction(at).guard || counts_[at].active_lanes == 0)
       continue;
@@ -66,15 +94,38 @@ LaunchStudy::Rerun LaunchStudy::rerun(std::span<const std::uint32_t> unfused) {
   return seen;
 }
 
+bool LaunchStudy::may_differ(const results::Fusion& fusion) const {
+  return fusion.differing != 0 || (shadow_.stride != 1 && fusion.origin == results::Origin::kCompiler);
+}
+
+// A NaN that was born in a block that was not followed is worth a run in which all are.
+void LaunchStudy::note_sampling(results::Launch& report) {
+  results::Numerics& numerics = *report.numerics;
+  numerics.followed_blocks = (launch_.grid.volume() + shadow_.stride - 1) / shadow_.stride;
+  report.notes.push_back(
+      fmt::format("One block in {} ran in higher precision, and gave the errors, cancellations, births and counts of "
+                  "runs. All blocks ran unfused.",
+                  shadow_.stride));
+  if (!numerics.births.empty() ||
+      std::ranges::count(numerics.outputs, 0U, &results::OutputBuffer::not_finite) == std::ssize(numerics.outputs))
+    return;
+  measure::Shadow all_blocks(kernel_.plan, memory_, launch_.block.volume());
+  run_with(launch_, all_blocks);
+  numerics.births = summarise(kernel_, all_blocks.sightings()).births;
+}
+
 findings::Contraction LaunchStudy::contraction_of(const results::Fusion& fusion) const {
-  findings::Contraction line{fusion, kernel_.plan.steps[fusion.instructions.front()].from, true,
+  findings::Contraction line{fusion, kernel_.plan.steps[fusion.instructions.front()].from, 0, true,
                              findings::is_large_share(fusion.over_2_ulps, fusion.runs)};
   for (const std::uint32_t instruction : fusion.instructions) {
     const measure::Step& step = kernel_.plan.steps[instruction];
-    if (!step.is_watched || step.accumulates) continue;
+    line.runs += counts_[instruction].enabled_lanes;
+    if (!step.is_watched) continue;
     const measure::Sightings::Counts& counts = shadow_.sightings().counts[step.tally];
-    line.accumulates = false;
-    line.cancels |= findings::is_large_share(counts.far, counts.runs);
+    line.accumulates &= step.accumulates;
+    // One term of a sum, such as a determinant's last, may cancel in run after run. In a few runs, any may by chance.
+    if (!step.accumulates || (fusion.instructions.size() <= kFewTerms && counts.runs >= kFewRuns))
+      line.cancels |= findings::is_large_share(counts.far, counts.runs);
   }
   return line;
 }
@@ -85,7 +136,7 @@ findings::Consequences LaunchStudy::consequences_of(const results::Fusion& fusio
     if (!kernel_.plan.steps[instruction].accumulates)
       for (const sass::Dataflow::Link& store : measure::nearby_stores(kernel_.study.flow, instruction))
         nearby.emplace(store.instruction, store.id);
-  findings::Consequences consequences{.branch_share = seen.branch_share};
+  findings::Consequences consequences{.prints_otherwise = seen.prints_otherwise, .branch_share = seen.branch_share};
   for (std::size_t id = 0; id < seen.differences.size(); ++id) {
     const measure::StoredWord& word = kernel_.plan.stored_words[id];
     consequences.all += seen.differences[id];
@@ -98,13 +149,13 @@ std::vector<LaunchStudy::Suspect> LaunchStudy::convict(const results::Numerics& 
                                                        std::vector<std::string>& notes) {
   std::vector<const results::Fusion*> lines;
   for (const results::Fusion& fusion : numerics.fusions)
-    if (fusion.differing != 0) lines.push_back(&fusion);
+    if (may_differ(fusion)) lines.push_back(&fusion);
   const bool is_only_line = lines.size() == 1;
   std::erase_if(lines, [&](const results::Fusion* line) {
     return !findings::what_matters(contraction_of(*line), consequences_of(*line, all_unfused));
   });
   std::ranges::stable_sort(lines, std::greater{}, [](const results::Fusion* line) {
-    return static_cast<double>(line->over_2_ulps) / static_cast<double>(line->runs);
+    return static_cast<double>(line->over_2_ulps) / static_cast<double>(line->runs + 1);
   });
   if (lines.size() > kMostLinesTried) {
     notes.push_back(fmt::format("Of {} where fusing might matter, the {} that cancel most were each run unfused.",
@@ -149,8 +200,7 @@ void LaunchStudy::add_to(results::Launch& report, const std::function<double(con
   results::Numerics& numerics = report.numerics.emplace(summarise(kernel_, shadow_.sightings()));
   std::vector<std::uint32_t> contracted;
   for (const results::Fusion& fusion : numerics.fusions)
-    if (fusion.differing != 0)
-      contracted.insert(contracted.end(), fusion.instructions.begin(), fusion.instructions.end());
+    if (may_differ(fusion)) contracted.insert(contracted.end(), fusion.instructions.begin(), fusion.instructions.end());
   if (kernel_.plan.uses_tensor_cores)
     report.notes.emplace_back(
         "Sums in the tensor cores are not run in higher precision, so no errors in ulps are given.");
@@ -163,8 +213,8 @@ void LaunchStudy::add_to(results::Launch& report, const std::function<double(con
   const Rerun all_unfused = contracted.empty() ? Rerun{} : rerun(contracted);
   numerics.outputs = measure::describe_outputs(kernel_.plan, memory_,
                                                [&](const exec::Allocation& allocation) { return name_of(allocation); });
-  if (contracted.empty()) return;
   const std::vector<Suspect> guilty = convict(numerics, all_unfused, report.notes);
+  if (shadow_.stride != 1) note_sampling(report);
   memory_.restore_as_built();
 
   std::vector<results::Finding> found;

@@ -27,6 +27,7 @@ class LaunchStudy {
  private:
   struct Rerun {
     std::vector<measure::Differences> differences;
+    bool prints_otherwise = false;
     double branch_share = 0;
   };
   struct Suspect {
@@ -34,6 +35,10 @@ class LaunchStudy {
     std::string what_matters;
   };
 
+  exec::Result run_with(exec::Launch launch, exec::Observer& observer);
+  std::uint64_t choose_stride();
+  bool may_differ(const results::Fusion& fusion) const;
+  void note_sampling(results::Launch& report);
   Rerun rerun(std::span<const std::uint32_t> unfused);
   findings::Contraction contraction_of(const results::Fusion& fusion) const;
   findings::Consequences consequences_of(const results::Fusion& fusion, const Rerun& seen) const;
@@ -49,6 +54,7 @@ class LaunchStudy {
   measure::WrittenMemory memory_;
   measure::Shadow shadow_;
   std::vector<exec::InstructionCounts> counts_;
+  std::string printed_;
   bool can_rerun_ = false;
 };
 

@@ -74,9 +74,14 @@ bool is_in_routine(const FloatKernel& kernel, std::uint32_t instruction) {
   const Step& step = kernel.plan.steps[instruction];
   if (step.is_quiet || step.is_anchor || kernel.origins[instruction])
     return step.is_quiet || step.is_anchor || is_routine(instruction);
-  return std::ranges::any_of(kernel.study.flow.outputs(instruction), [&](const sass::Dataflow::Link& link) {
+  const SourceLine line = kernel.listing->line_of(instruction);
+  const auto shares_routine = [&](const sass::Dataflow::Link& link) {
     return is_routine(link.instruction) && !kernel.plan.steps[link.instruction].is_quiet &&
-           kernel.listing->line_of(link.instruction) == kernel.listing->line_of(instruction);
+           kernel.listing->line_of(link.instruction) == line;
+  };
+  const sass::Dataflow& flow = kernel.study.flow;
+  return std::ranges::any_of(flow.outputs(instruction), [&](const sass::Dataflow::Link& reader) {
+    return shares_routine(reader) || std::ranges::any_of(flow.outputs(reader.instruction), shares_routine);
   });
 }
 

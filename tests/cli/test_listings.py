@@ -49,6 +49,7 @@ DAMAGE = {
     "no semicolons": lambda text: text.replace(";", ""),
     "no headings": on_each_line(lambda line: "" if re.search(r"Function|code for|Name|^\s*\.(?!L)", line) else line),
     "bare hexadecimal": lambda text: text.replace("/*", "").replace("*/", ""),
+    "only encodings left": lambda text: re.sub(r"/\*[0-9a-f]{4}\*/|/\* ?0x| ?\*/", " ", text),
     "rendered as markdown": lambda text: text.replace("*", "").replace("`", ""),
     "html": lambda text: f"<pre><code>{html.escape(text)}</code></pre>",
     "bullets": on_each_line(lambda line: "- " + line),

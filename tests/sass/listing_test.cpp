@@ -165,6 +165,11 @@ TEST(Flow, FindsTheLoopAndMeetingPointInEachDialect) {
   EXPECT_EQ(maxwell.instructions[FlowGraph(maxwell).target_of(8).value()].offset, 0x110);
 }
 
+TEST(Flow, FindsALoopThroughAJumpTableThatIsNotListed) {
+  const Code code = read_listing("/*0000*/ BRX R2 -0x10;\n/*0010*/ BRA 0x0;\n/*0020*/ EXIT;").functions.at(0).code;
+  EXPECT_EQ(FlowGraph(code).loops().size(), 1);
+}
+
 TEST(Dataflow, AGuardedWriteKeepsTheOldValueOnlyForOtherLanes) {
   const Code code =
       read_listing("MOV R0, 0x1;\n@P0 MOV R0, 0x2;\n@P0 STS [RZ], R0;\nMOV R2, 0x1;\n@P0 MOV R2, 0x2;\nSTS [RZ], R2;")

@@ -40,6 +40,7 @@ FlowGraph::FlowGraph(const Code& code)
   find_targets(code);
   if (code.sm_version < 70) match_marks(code);
   split_blocks(code);
+  guess_indirect_targets(code);
   find_loops();
 }
 
@@ -158,6 +159,21 @@ void FlowGraph::split_blocks(const Code& code) {
       for (const std::uint32_t target : *indirect++) block.successors.push_back(block_of_[target]);
     sort_unique(block.successors);
     for (const std::uint32_t successor : block.successors) blocks_[successor].predecessors.push_back(number);
+  }
+}
+
+// cuobjdump does not say where a BRX leads. The blocks after it that nothing else reaches must be its cases.
+void FlowGraph::guess_indirect_targets(const Code& code) {
+  std::uint32_t table = kNone;
+  for (std::uint32_t number = 0; number < blocks_.size(); ++number) {
+    BasicBlock& block = blocks_[number];
+    if (std::binary_search(entries_.begin(), entries_.end(), block.first)) table = kNone;
+    if (table != kNone && block.predecessors.empty()) {
+      blocks_[table].successors.push_back(number);
+      block.predecessors.push_back(table);
+    }
+    const Instruction& last = code.instructions[block.end - 1];
+    if (opcode(last).flow == Flow::kIndirectBranch && last.indirect_targets.empty()) table = number;
   }
 }
 

@@ -51,6 +51,7 @@ class FlowGraph {
   void find_targets(const Code& code);
   void match_marks(const Code& code);
   void split_blocks(const Code& code);
+  void guess_indirect_targets(const Code& code);
   void find_loops();
 
   static constexpr std::uint32_t kNone = ~0U;

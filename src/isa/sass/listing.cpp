@@ -94,9 +94,7 @@ bool is_illustration(const Passage& passage, double repeated_share, const Passag
 
 Role role_of(const Passage& passage, double repeated_share, const Passage* function, Company company) {
   const bool amid_function = function != nullptr && !function->ends_function();
-  const bool resumes = amid_function && !function->has_addresses && function->starts_function() &&
-                       passage.instructions.size() > kLongestIllustration;
-  if (repeated_share == 1 && !resumes) return Role::kDiscussion;
+  if (repeated_share == 1) return Role::kDiscussion;
   if (passage.heading == Heading::kFunction || passage.is_whole()) return Role::kNewFunction;
   const bool is_adrift = !passage.has_addresses && !passage.starts_function();
   if (is_adrift && is_illustration(passage, repeated_share, function, company)) return Role::kDiscussion;

@@ -42,6 +42,7 @@ bool ends_cleanly(Text rest) {
 // A guard or a known mnemonic, then something like a register.
 bool resembles_instruction(Text text) {
   if (text.starts_with("@P") || text.starts_with("@!") || text.starts_with("@UP")) return true;
+  if (text.starts_with('#')) take_until(text, ' ');  // a guard
   if (!opcode(take_while(text, is_word)).known()) return false;
   take_while(text, [](char c) { return is_word(c) || c == '.'; });
   skip_blanks(text);
@@ -133,7 +134,9 @@ class PassageScanner {
 
   // The second half of an encoding, a scheduling word, or an address whose instruction was wrapped onto the next line.
   void read_bare_figure(const Margin& margin) {
-    const bool is_word_alone = margin.encoding || (margin.address && contains(line_, "0x"));
+    constexpr std::size_t kEncodingDigits = 16;
+    const bool is_word_alone =
+        margin.encoding || (margin.address && (contains(line_, "0x") || trimmed(line_).size() >= kEncodingDigits));
     if (!is_word_alone) {
       if (margin.sure_address) wrapped_address_ = margin.address;
       return;

@@ -22,3 +22,5 @@ lanewise_fuzzer(amd USES lanewise_isa RUNS 4000 SEEDS ../listings/*.isa ../listi
 lanewise_fuzzer(binary USES lanewise_load RUNS 10000 SEEDS seeds/*.cubin seeds/*.fatbin)
 lanewise_fuzzer(report USES lanewise_report RUNS 4000 SEEDS ../results/version1.json)
 lanewise_fuzzer(gpu_file USES lanewise_gpu RUNS 1500 SEEDS ../../gpus/*.toml)
+lanewise_fuzzer(kernel USES lanewise_session RUNS 3000 SEEDS seeds/kernel.sass)
+target_include_directories(fuzz_kernel PRIVATE ..)

@@ -1,0 +1,1 @@
+lanewise_test(exec lanewise_session)

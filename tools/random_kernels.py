@@ -61,7 +61,8 @@ int main() {{
 
 # In these, I is an integer, W a 64-bit one, F a float, D a double, C a condition and K a small constant.
 FORMS = {
-    "I": "I + I; I - I; I * I; I ^ I; I & ~I; I | I; I << K; I >> K; I >> (I & 31); u32(int(I) >> (I & 31)); I / (I | 1);"
+    "I": "I + I; I - I; I * I; I ^ I; I & ~I; I | I; I << K; I >> K; I >> (I & 31); u32(int(I) >> (I & 31));"
+    "I / (I | 1);"
     "I % (K + 1); u32(int(I) / int((I >> 9) + 1)); min(I, I); u32(max(int(I), int(I))); u32(__popc(I)); u32(__clz(I));"
     "__brev(I); u32(__ffs(I)); __umulhi(I, I); __byte_perm(I, I, I); __funnelshift_l(I, I, I); __vaddus4(I, I);"
     "__vabsdiffs2(I, I); __dp4a(I, I, I); __usad(I, I, I); u32(short(I)); (C ? I : I); u32(W); u32(W >> 32);"

@@ -127,8 +127,8 @@ const std::string& installation_root() {
     std::array<char, PATH_MAX> resolved{};
     if (realpath(*object->l_name != '\0' ? object->l_name : "/proc/self/exe", resolved.data()) == nullptr)
       return std::string();
-    const std::string file = resolved.data();
-    return file.substr(0, file.rfind('/', file.rfind('/') - 1));
+    const std::string file = resolved.data(), folder = file.substr(0, file.rfind('/'));
+    return folder.substr(0, folder.ends_with("/lib/lanewise") ? folder.rfind("/lib/") : folder.rfind('/'));
   }();
   return root;
 }

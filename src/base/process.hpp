@@ -60,7 +60,7 @@ std::optional<std::string> find_on_path(const std::string& name);
 // Empty where it is not set.
 std::string environment_variable(const char* name);
 
-// The folder above the one that holds this code's executable or library: the build folder or the install prefix.
+// The build folder or the install prefix: what holds this code's bin/ or lib/lanewise/.
 const std::string& installation_root();
 
 }  // namespace lanewise

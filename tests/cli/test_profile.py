@@ -202,6 +202,17 @@ def test_missing_or_failing_disassembler_is_named(profile, app, tmp_path):
         assert message in profile(app, env={"LANEWISE_NVDISASM": str(tool)}, status=2).stderr
 
 
+def test_tools_beside_the_build_folder_serve_the_program_too(binary, app, tmp_path):
+    (tmp_path / "a build/bin").mkdir(parents=True)
+    moved = shutil.copy(binary, tmp_path / "a build/bin")
+    shutil.copytree(binary.parent.parent / "lib/lanewise", tmp_path / "a build/lib/lanewise")
+    tool = tmp_path / ".tools/nvidia/cu13/bin/nvdisasm"
+    tool.parent.mkdir(parents=True)
+    tool.write_text("#!/bin/sh\necho the local one >&2\nexit 1\n")
+    tool.chmod(0o755)
+    assert "the local one" in subprocess.run([moved, "profile", app], capture_output=True, text=True).stderr
+
+
 def test_cache_may_be_shared_damaged_or_unwritable(profile, app, tmp_path):
     def report(cache):
         return profile(app, "sequence", env={"LANEWISE_CACHE": str(cache)}).stdout

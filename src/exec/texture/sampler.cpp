@@ -126,8 +126,7 @@ std::array<int, 2> split_weight(int total, int weight, bool round_first = false)
 }
 
 void accumulate_level(Colour& sum, int level_weight, const Texture& texture, const TextureLevel& level,
-                      const TexturePoint& point, TexelTraffic& traffic) {
-  const Footprint around = footprint_at(texture, level, point, texture.filtered);
+                      const Footprint& around, TexelTraffic& traffic) {
   const std::array<int, 2> by_z = split_weight(level_weight, around.weights[2]);
   for (int z = 0; z < 2; ++z) {
     const std::array<int, 2> by_x = split_weight(by_z[z], around.weights[0]);
@@ -156,12 +155,16 @@ Texel sample_texture(const Texture& texture, const TexturePoint& point, TexelTra
   }
   const TextureLevel* const nearer = &texture.levels[level / kWholeWeight];
   const int farther_weight = level % kWholeWeight;
-  if (!texture.filtered && farther_weight == 0)
-    return read_texel(texture, *nearer, footprint_at(texture, *nearer, point, false).corner(0, 0, 0), traffic);
+  const Footprint around = footprint_at(texture, *nearer, point, texture.filtered);
+  // At a texel's centre the filter changes nothing, unless it widens normalised integers.
+  const bool unchanged = !texture.filtered || (around.weights == std::array{0, 0, 0} && !texture.normalised_values);
+  if (unchanged && farther_weight == 0) return read_texel(texture, *nearer, around.corner(0, 0, 0), traffic);
 
   Colour sum{};
-  accumulate_level(sum, kWholeWeight - farther_weight, texture, *nearer, point, traffic);
-  if (farther_weight != 0) accumulate_level(sum, farther_weight, texture, nearer[1], point, traffic);
+  accumulate_level(sum, kWholeWeight - farther_weight, texture, *nearer, around, traffic);
+  if (farther_weight != 0)
+    accumulate_level(sum, farther_weight, texture, nearer[1], footprint_at(texture, nearer[1], point, texture.filtered),
+                     traffic);
   Texel texel{};
   for (std::uint32_t channel = 0; channel < texture.channels; ++channel)
     texel[channel] = rounded_to_format(texture, sum[channel]);

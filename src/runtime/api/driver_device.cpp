@@ -1,10 +1,14 @@
 // The driver API's devices, contexts, streams and events.
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <string>
 
+#include "base/wording.hpp"
 #include "runtime/api/attributes.hpp"
 #include "runtime/api/driver.hpp"
 #include "runtime/preload/redirect.hpp"
+#include "runtime/preload/reporting.hpp"
 
 namespace lanewise::runtime {
 extern "C" {
@@ -116,6 +120,14 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) { return DriverCall()(cudaGr
 CUresult cuGraphDestroy(CUgraph graph) { return DriverCall()(cudaGraphDestroy(graph)); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   return DriverCall()(cudaStreamBeginCapture(stream, {}));
+}
+
+// NVIDIA's compiler libraries ask for the private interface only to share the driver's cache, and do without it.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
+  Dl_info caller{};
+  const std::string_view library = dladdr(__builtin_return_address(0), &caller) != 0 ? base_name(caller.dli_fname) : "";
+  if (!library.starts_with("libnvrtc") && !library.starts_with("libnvJitLink")) stop_unmodelled("cuGetExportTable");
+  return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 CUresult cuGetProcAddress(const char* name, void** function, int /*version*/, cuuint64_t /*flags*/,

@@ -75,6 +75,25 @@ def test_sources_that_call_each_other_are_compiled_separately(profile):
     assert run.stderr == "called\nresult 21\n"
 
 
+def test_linked_ptx_runs_and_a_launch_from_the_device_is_named(profile):
+    run = profile("--nvcc-flag=-lcuda", "tests/runtime/linker.cu", "--", "tests/load/kernels.ptx", status=3)
+    assert run.stderr.startswith("result 0\n") and "parent uses dynamic parallelism" in run.stderr
+
+
+def test_memory_that_a_graph_allocates_serves_each_launch(profile, app):
+    assert profile(app, "graph").stderr == "result 16\n"
+
+
+def test_each_card_of_a_list_runs_the_program(profile, nvcc):
+    run = profile("--gpu", "h100,a100", nvcc(SCENARIOS, "--default-stream=per-thread"))
+    assert [report["provenance"]["gpu"] for report in [run.json, *run.json["other_gpus"]]] == ["h100", "a100"]
+
+
+def test_csv_takes_standard_output_and_holds_the_chosen_metrics(lanewise, app):
+    run = lanewise("profile", "--csv", "--metrics", "smsp__inst_executed.sum", app)
+    assert run.stdout.splitlines()[0].endswith('"smsp__inst_executed.sum"') and run.stderr == "result 1\n"
+
+
 def test_every_process_of_a_script_is_profiled(profile, app, tmp_path):
     script = tmp_path / "twice.sh"
     script.write_text('#!/bin/sh\n"$1" & "$1"\nwait\n')

@@ -21,6 +21,20 @@ __global__ void endless(volatile int* values) {
   for (int turn = 0; values[0] != 0; ++turn) values[1] = turn;
 }
 
+// The graph's allocation is freed outside it, and must be there again at its next launch.
+void allocate_in_a_graph(int* values) {
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  int* scratch = nullptr;
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&scratch, sizeof(int), cudaStreamPerThread);
+  doubled<<<1, 1, 0, cudaStreamPerThread>>>(values, scratch);
+  doubled<<<1, 1, 0, cudaStreamPerThread>>>(scratch, values);
+  cudaStreamEndCapture(cudaStreamPerThread, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  for (int turn = 0; turn < 2; ++turn) cudaGraphLaunch(executable, nullptr), cudaFree(scratch);
+}
+
 int main(int argc, char** argv) {
   const auto is = [&](const char* name) { return argc > 1 && std::strcmp(argv[1], name) == 0; };
   int* values = nullptr;
@@ -39,6 +53,7 @@ int main(int argc, char** argv) {
   if (is("library")) reinterpret_cast<void (*)(int*)>(dlsym(dlopen(argv[2], RTLD_NOW), "run"))(values);
   if (is("echo"))
     for (int index = 2; index < argc; ++index) std::puts(argv[index]);
+  if (is("graph")) allocate_in_a_graph(values);
   if (is("repeat")) {
     constexpr std::size_t kCount = 3 << 20;  // enough to be copied and filled in parts
     int *from = nullptr, *spare = nullptr;

@@ -11,7 +11,7 @@ namespace lanewise::measure {
 namespace {
 
 // Queues form, and so hold warps up, well before a unit is busy all the time.
-constexpr double kSaturated = 0.65, kNearlyFull = 0.8;
+constexpr double kSaturated = 0.65, kNearlyFull = 0.75;
 
 bool serves_whole_chip(const UnitLoad& unit) { return scan::is_one_of(unit.name, "dram l2 atomics dispatch"); }
 

@@ -163,7 +163,9 @@ double MemoryPath::find_in_l2(const Line& line, double now) {
     return card_.l2.latency + (settles(owed.far, line.sectors) ? cross(line.sectors) + card_.l2.far_latency : now);
   const double crossed = missed ? cross(line.sectors / 2.0) : now;
 
-  const std::uint32_t draw = scrambled(~(line.number / kLinesPerPage));
+  // Reads of one page at about one time share their luck.
+  const std::uint32_t draw =
+      scrambled(line.number / kLinesPerPage + (static_cast<std::uint64_t>(now / dram.latency) << 40));
   const bool is_far = card_.l2.partitions > 1 && scrambled(line.number / kLinesPerPartition) % 2 != 0;
   double latency = dram.latency + (is_far ? card_.l2.far_latency : 0);
   if (const double chance = draw * kOneIn32Bits; missed && chance < dram.refresh_share)

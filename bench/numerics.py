@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `lanewise numerics` against `lanewise profile` on the corpus, in CPU seconds. """
+"""Times `lanewise numerics` against `lanewise profile` on the corpus, in CPU seconds."""
 
 import argparse
 import resource

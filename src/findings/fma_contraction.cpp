@@ -27,7 +27,7 @@ std::string run_text(const results::Fusion& fusion) {
 }
 
 std::string error_text(const results::UlpError& error) {
-  const std::string ulps = error.worst == 0 ? "none" : fmt::format("at most {} ulp", results::ulps_text(error.worst));
+  std::string ulps = error.worst == 0 ? "none" : fmt::format("at most {} ulp", results::ulps_text(error.worst));
   if (error.missed_zeros == 0) return ulps;
   const std::string zeros = fmt::format("{} missed", counted(error.missed_zeros, "exact zero"));
   return error.worst == 0 ? zeros : fmt::format("{}, {}", ulps, zeros);

@@ -15,17 +15,17 @@ using results::Launch;
 using results::Numerics;
 using results::Origin;
 
-constexpr std::string_view kTableIndent = "    ";
+constexpr std::string_view kSectionIndent = "    ";
 
 std::string place_text(const Launch& launch, const std::string& file, int line, std::uint32_t instruction) {
-  return place_of({.file = file, .line = line, .instructions = {instruction}}, launch.listing.get());
+  return report::place_of({.file = file, .line = line, .instructions = {instruction}}, launch.listing.get());
 }
 
 std::string titled_table(const Style& style, std::string_view title, std::string_view alignment,
                          const std::vector<Row>& rows) {
   return rows.size() == 1
              ? ""
-             : fmt::format("  {}\n{}", style.paint(Tone::kCyan, title), table(style, kTableIndent, alignment, rows));
+             : fmt::format("  {}\n{}", style.paint(Tone::kCyan, title), table(style, kSectionIndent, alignment, rows));
 }
 
 std::string fusions_text(const Style& style, const Launch& launch) {
@@ -46,7 +46,7 @@ std::string fusions_text(const Style& style, const Launch& launch) {
   std::string text = rows.size() == 1 ? "  Neither the compiler nor the author fused a multiply-add.\n"
                                       : titled_table(style, "Fused multiply-adds", "llrrrll", rows);
   if (in_routines != 0)
-    text += fmt::format("{}Set apart: {} inside division, square root and math routines.\n", kTableIndent,
+    text += fmt::format("{}Set apart: {} inside division, square root and math routines.\n", kSectionIndent,
                         counted(in_routines, "FMA"));
   return text;
 }

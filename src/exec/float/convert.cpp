@@ -111,9 +111,22 @@ Op start_conversion(Lowering& in, const Conversion& how, int target_words) {
   return {.to = {in.target(target_words)}, .from = {take_part(in, how.from)}, .k = constants_of(how)};
 }
 
+// The operand's sign and bars apply to the double, since they leave a NaN alone.
+void lower_widening_to_double(Lowering& in, const Conversion& how) {
+  const Slot to = in.target(2);
+  const Real value = take_real(in, kF32);
+  const Handler widen_all = vectorised([](auto& part) { part.set64(promoted(as<float>(part.from(0)))); });
+  in.emit({.run = kNative && how.flush == 0 ? widen_all : convert_reals,
+           .to = {to},
+           .from = {value.slot},
+           .k = constants_of(how)});
+  if (value.changed()) in.emit({.run = double_sign_handler(), .to = {to}, .from = {to}, .k = {value.keep, value.flip}});
+}
+
 void lower_f2f(Lowering& in) {
   const Format to = take_format(in).value_or(kF32), from = take_format(in).value_or(kF32);
   const Conversion how{.from = from, .to = to, .rounding = take_rounding(in), .flush = in.take("FTZ")};
+  if (from == kF32 && to == kF64) return lower_widening_to_double(in, how);
   Op op = start_conversion(in, how, words_of(to));
   op.run = convert_reals;
   if (!kNative || how.flush != 0) return in.emit(op);
@@ -121,8 +134,7 @@ void lower_f2f(Lowering& in) {
     op.run = vectorised([](auto& part) { part.set(demoted<float>(doubles_of(part.from64(0)))); });
     return emit_rounded(in, how.rounding, op);
   }
-  if (from == kF32 && to == kF64)
-    op.run = vectorised([](auto& part) { part.set64(promoted(as<float>(part.from(0)))); });
+
   if (from == kF32 && how.rounding == Rounding::kNearest) {
     if (to == kF16) op.run = vectorised([](auto& part) { part.set(pack<kF16>(as<float>(part.from(0)))); });
     if (to == kBf16) op.run = vectorised([](auto& part) { part.set(pack<kBf16>(as<float>(part.from(0)))); });

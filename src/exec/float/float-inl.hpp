@@ -60,8 +60,8 @@ HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(kWords, mask); }
 
 template <class V>
 HWY_INLINE auto is_number(V value) {
-  return value == value;
-}  // NOLINT(misc-redundant-expression)
+  return value == value;  // NOLINT(misc-redundant-expression)
+}
 
 // With the GPU's NaN in place of any other.
 HWY_INLINE F32 canonical(F32 value) { return hn::IfThenElse(is_number(value), value, as<float>(splat(kNan))); }

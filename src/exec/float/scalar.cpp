@@ -111,6 +111,9 @@ std::uint32_t add_f32(std::uint32_t a, std::uint32_t b, bool flush) {
 }
 
 std::uint64_t add_f64(std::uint64_t a, std::uint64_t b) {
+  // Unlike DADD, the memory system leaves a signalling NaN as it is.
+  for (const std::uint64_t operand : {b, a})
+    if (std::isnan(std::bit_cast<double>(operand))) return operand;
   return bits_of(fused_double(std::bit_cast<double>(a), 1, std::bit_cast<double>(b)));
 }
 

@@ -103,7 +103,6 @@ void lower_vabsdiff4(Lowering& in) {
       part.set((pairs & splat(0xffff)) + hn::ShiftRight<16>(pairs) + part.from(2));
     });
   } else {
-    if (op.from[2] != kZero) in.refuse("an addend without .ACC");
     op.run = vectorised([](auto& part) { part.set(distance<std::uint8_t>(part)); });
   }
   in.emit(op);

@@ -119,7 +119,7 @@ std::vector<results::OutputBuffer> describe_outputs(
     if (id != last_id || tally->buffer != &place.buffer) {
       const auto known = std::ranges::find_if(
           tallies, [&](const BufferTally& own) { return own.buffer == &place.buffer && own.format == word.format; });
-      tally = known != tallies.end() ? &*known : &tallies.emplace_back(&place.buffer, word.format);
+      tally = known != tallies.end() ? &*known : &tallies.emplace_back(BufferTally{&place.buffer, word.format});
       tally->is_followed &= word.is_followed;
       last_id = id;
     }

@@ -110,7 +110,7 @@ InputSearch::InputSearch(const DeepStudy& deep, const LaunchPlan& plan, StagedLa
   for (const Argument& argument : plan.arguments) {
     const Parameter& parameter = *argument.parameter;
     if (is_free(argument) && !parameter.is_pointer && parameter.offset + parameter.scalar->bytes <= parameters_.size())
-      scalars_.emplace_back(&parameter, &parameters_[parameter.offset]).set(next_value());
+      scalars_.emplace_back(Input{&parameter, &parameters_[parameter.offset]}).set(next_value());
   }
 }
 

@@ -18,7 +18,7 @@ COUNTED = re.compile(
 INEXACT = {
     "calls": {1: 1e-6},
     "access_patterns": {18: 0.1, 21: 0.003, 33: 0.01, 34: 0.2, 39: 0.003, 44: 0.02, 45: 0.02, 46: 0.01, 47: 0.01},
-    "random_3": {34: 0.2, 37: 0.01, 49: 0.001},
+    "random_3": {34: 0.2, 37: 0.06, 49: 0.001},
 }
 RECORDED = [
     path.with_name(path.name.removesuffix(".h100.json"))

@@ -28,16 +28,16 @@ void jump(const Op& op, WarpState& warp, LaneMask lanes) {
   }
 }
 
-void branch(const Op& op, Warp& warp, LaneMask lanes) { jump(op, state(warp), lanes); }
-
-// A second predicate is counted as a guard is.
-void branch_on_both(const Op& op, Warp& values, LaneMask lanes) {
-  WarpState& warp = state(values);
+// As `chosen`, but the second predicate is counted as a guard is.
+LaneMask enabled(const Op& op, Warp& warp, LaneMask lanes) {
+  if (op.from_predicate[0] == kAlways) return lanes;
+  Worker& worker = *state(warp).worker;
   const LaneMask both = chosen(op, warp, lanes);
-  warp.worker->guards[warp.worker->launch().program.entries[op.instruction].first_op].lanes_off +=
-      std::popcount(lanes ^ both);
-  jump(op, warp, both);
+  worker.guards[worker.launch().program.entries[op.instruction].first_op].lanes_off += std::popcount(lanes ^ both);
+  return both;
 }
+
+void branch(const Op& op, Warp& warp, LaneMask lanes) { jump(op, state(warp), enabled(op, warp, lanes)); }
 
 // BRA.DIV and BRA.CONV choose between code for a warp whose members are all here, and code that must gather them.
 void branch_on_divergence(const Op& op, Warp& values, LaneMask lanes) {
@@ -110,7 +110,6 @@ void lower_bra(Lowering& in) {
   const auto condition = in.take_one_of({"CONV", "DIV", "U"});
   in.ignore({"INC", "DEC", "ANY"});
   Op op{.run = branch, .from_predicate = {in.predicate_or(kAlways)}};
-  if (op.from_predicate[0] != kAlways) op.run = branch_on_both;
   if (condition == 2) {
     op.run = branch_together;
   } else if (condition) {
@@ -134,7 +133,7 @@ void lower_jump(Lowering& in, std::uint64_t origin_of_numbers) {
   const std::uint64_t address = in.operands_left() > 0 ? take_code_address(in, origin_of_numbers) : origin_of_numbers;
   op.from[1] = in.constant64(address);
   if (const auto target = in.builder().program.instruction_at(address); target && !has_register) {
-    op.run = op.from_predicate[0] == kAlways ? branch : branch_on_both;
+    op.run = branch;
     op.k[0] = *target;
   } else if (origin_of_numbers == 0) {
     in.builder().program.has_side_channels = true;  // it may be a system call
@@ -156,7 +155,7 @@ void lower_exit(Lowering& in) {
   in.ignore({"KEEPREFCOUNT", "NO_ATEXIT"});
   in.emit_control({.run =
                        [](const Op& op, Warp& warp, LaneMask lanes) {
-                         lanes = chosen(op, warp, lanes);
+                         lanes = enabled(op, warp, lanes);
                          note_split(op, state(warp), lanes);
                          if (lanes != 0) state(warp).paths.exit(lanes);
                        },
@@ -194,7 +193,7 @@ void lower_bssy(Lowering& in) {
 
 void lower_break(Lowering& in) {
   emit_on_convergence_barrier(
-      in, [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.leave(op.k[0], chosen(op, warp, lanes)); },
+      in, [](const Op& op, Warp& warp, LaneMask lanes) { state(warp).paths.leave(op.k[0], enabled(op, warp, lanes)); },
       true);
 }
 

@@ -91,7 +91,7 @@ LaneMask first_at_each_bank(const Lanes& addresses, LaneMask lanes, std::uint32_
 
 std::uint32_t atomic_sectors(const Lanes& addresses, LaneMask lanes, std::uint32_t bytes) {
   // L1's four tag banks, chosen by the parity of two sets of address bits. Bits past the twentieth were not measured.
-  constexpr std::uint32_t kTagBits[] = {0b1010'1011'0101U << 7, 0b0101'1101'1010U << 7};
+  constexpr std::uint32_t kTagBits[] = {0b1'1010'1011'0101U << 7, 0b0101'1101'1010U << 7};
   std::array<LaneMask, 4> at_tag_bank{};
   for_each_lane(lanes, [&](std::uint32_t lane) {
     at_tag_bank[2 * __builtin_parity(addresses[lane] & kTagBits[1]) +

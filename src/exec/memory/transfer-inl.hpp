@@ -88,14 +88,12 @@ HWY_NOINLINE void load_scattered(const std::byte* base, const Lanes& offsets, La
   load_row<kBytes>(row, to, lanes);
 }
 
-// Of lanes with one address the lowest wins, but shared memory takes wide stores in passes, and there the last pass
-// does.
+// Of lanes with one address the lowest wins, but wide stores go in passes, and there the last pass does.
 template <std::uint32_t kBytes>
-HWY_NOINLINE void store_scattered(const Lanes* from, std::byte* base, const Lanes& offsets, LaneMask lanes,
-                                  Space space) {
+HWY_NOINLINE void store_scattered(const Lanes* from, std::byte* base, const Lanes& offsets, LaneMask lanes) {
   alignas(64) std::byte row[kWarpSize * kBytes];
   store_row<kBytes>(from, row);
-  const std::uint32_t pass = space == Space::kShared && kBytes > 4 ? kLineBytes / kBytes : kWarpSize;
+  const std::uint32_t pass = kBytes > 4 ? kLineBytes / kBytes : kWarpSize;
   for (std::uint32_t first = 0; first < kWarpSize; first += pass)
     for (LaneMask left = lanes & kAllLanes >> (kWarpSize - pass) << first; left != 0;) {
       const std::uint32_t lane = 31 - __builtin_clz(left);
@@ -153,7 +151,7 @@ HWY_INLINE void store_lanes(const WarpState& warp, const Reach& reach, const Lan
         hn::BlendedStore(load(*from, at), to_mask(reach.lanes, at), kWords, to + at);
       });
     }
-    store_scattered<kBytes>(from, reach.base, reach.site.offsets, reach.lanes, reach.site.space);
+    store_scattered<kBytes>(from, reach.base, reach.site.offsets, reach.lanes);
   }
 }
 

@@ -10,6 +10,7 @@ target_include_directories(lanewise_preload SYSTEM PRIVATE ${LANEWISE_CUDA_INCLU
 target_compile_definitions(lanewise_preload PRIVATE CUDA_ENABLE_DEPRECATED)
 target_compile_options(lanewise_preload PRIVATE -O1 -Wno-deprecated-declarations)
 target_link_options(lanewise_preload PRIVATE -Wl,-Bsymbolic -Wl,--no-undefined
+  -Wl,--wrap=__cxa_atexit -Wl,--wrap=__cxa_thread_atexit
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map @${CMAKE_CURRENT_BINARY_DIR}/aliases.txt)
 set_target_properties(lanewise_preload PROPERTIES CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lanewise)

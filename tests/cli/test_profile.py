@@ -80,6 +80,11 @@ def test_linked_ptx_runs_and_a_launch_from_the_device_is_named(profile):
     assert run.stderr.startswith("result 0\n") and "parent uses dynamic parallelism" in run.stderr
 
 
+def test_launch_from_the_destructor_of_a_global_is_whole(profile, app):
+    early, late = profile(app, "exit", env={"MALLOC_PERTURB_": "85"}).json["launches"]
+    assert early["metrics"].keys() == late["metrics"].keys()
+
+
 def test_memory_that_a_graph_allocates_serves_each_launch(profile, app):
     assert profile(app, "graph").stderr == "result 16\n"
 

@@ -21,6 +21,13 @@ __global__ void endless(volatile int* values) {
   for (int turn = 0; values[0] != 0; ++turn) values[1] = turn;
 }
 
+struct LaunchAtExit {
+  int* values = nullptr;
+  ~LaunchAtExit() {
+    if (values != nullptr) second<<<1, 2>>>(values), cudaFree(values);
+  }
+} at_exit;
+
 // The graph's allocation is freed outside it, and must be there again at its next launch.
 void allocate_in_a_graph(int* values) {
   cudaGraph_t graph;
@@ -53,6 +60,7 @@ int main(int argc, char** argv) {
   if (is("library")) reinterpret_cast<void (*)(int*)>(dlsym(dlopen(argv[2], RTLD_NOW), "run"))(values);
   if (is("echo"))
     for (int index = 2; index < argc; ++index) std::puts(argv[index]);
+  if (is("exit")) at_exit.values = values;
   if (is("graph")) allocate_in_a_graph(values);
   if (is("repeat")) {
     constexpr std::size_t kCount = 3 << 20;  // enough to be copied and filled in parts

@@ -24,9 +24,9 @@ TEST(Memory, AllocationsAreAlignedApartAndBounded) {
 
 TEST(Memory, FreedMemoryIsInvalidAndItsNeighboursKeepTheirBytes) {
   Memory memory(1 << 20);
-  std::vector<char*> pieces;
-  for (int at = 0; at < 9; ++at)
-    pieces.push_back(static_cast<char*>(std::memset(memory.allocate(700, MemoryKind::kDevice), 1, 700)));
+  std::vector<char*> pieces(9);
+  for (char*& piece : pieces)
+    piece = static_cast<char*>(std::memset(memory.allocate(700, MemoryKind::kDevice), 1, 700));
   EXPECT_TRUE(memory.release(pieces[4]));
   EXPECT_FALSE(memory.release(pieces[4]));
   EXPECT_FALSE(memory.containing(reinterpret_cast<std::uint64_t>(pieces[4])));

@@ -18,7 +18,7 @@ struct MapField {
   MapField operator[](std::uint32_t index) const { return {position + index * bits, bits}; }
 };
 
-constexpr MapField kAddress{0, 32}, kRank{68, 3}, kType{71, 4}, kInterleave{75, 2}, kSwizzle{77, 2},
+constexpr MapField kAddress{0, 32}, kDimensions{68, 3}, kType{71, 4}, kInterleave{75, 2}, kSwizzle{77, 2},
     kFillsWithNan{79, 1}, kRoundsToTf32{80, 1}, kPromotion{81, 2}, kStrideLow{96, 32}, kStrideHigh{224, 4},
     kExtent{256, 32}, kStep{416, 3}, kBox{440, 8};
 
@@ -56,7 +56,7 @@ TensorMapBits encode_tensor_map(const TensorMap& map) {
   TensorMapBits bits{};
   kAddress[0].set(bits, map.address);
   kAddress[1].set(bits, map.address >> 32);
-  kRank.set(bits, map.rank - 1);
+  kDimensions.set(bits, map.rank - 1);
   kType.set(bits, kTypeCodes[map.type]);
   kRoundsToTf32.set(bits, map.type >= TensorMap::kTf32 ? 1 : 0);
   kInterleave.set(bits, map.interleave);
@@ -82,7 +82,7 @@ TensorMap decode_tensor_map(const TensorMapBits& bits) {
   const auto* const plain = std::find(kTypeCodes.begin(), kTypeCodes.end(), small(kType));
   TensorMap map{.address = kAddress[0].in(bits) | kAddress[1].in(bits) << 32,
                 .type = static_cast<TensorMap::Type>((code != kTypeCodes.end() ? code : plain) - kTypeCodes.begin()),
-                .rank = small(kRank) + 1,
+                .rank = small(kDimensions) + 1,
                 .interleave = small(kInterleave),
                 .swizzle = small(kSwizzle),
                 .l2_promotion = small(kPromotion),

@@ -80,9 +80,9 @@ Handler special_register(std::string_view name) {
   return nullptr;
 }
 
-template <int kWordsWanted, bool kUniform>
+template <bool kWide, bool kUniform>
 void lower_read(Lowering& in) {
-  const int words = in.take("32") ? 1 : kWordsWanted;
+  const int words = kWide && !in.take("32") ? 2 : 1;
   const Slot to = in.target(words);
   const std::string& name = in.next().name;
   const Handler handler = special_register(name);
@@ -98,10 +98,10 @@ void lower_read(Lowering& in) {
 }  // namespace
 
 Rules special_register_rules() {
-  static constexpr Rule kRules[] = {{"S2R", lower_read<1, false>},
-                                    {"S2UR", lower_read<1, true>},
-                                    {"CS2R", lower_read<2, false>},
-                                    {"CS2UR", lower_read<2, true>}};
+  static constexpr Rule kRules[] = {{"S2R", lower_read<false, false>},
+                                    {"S2UR", lower_read<false, true>},
+                                    {"CS2R", lower_read<true, false>},
+                                    {"CS2UR", lower_read<true, true>}};
   return kRules;
 }
 

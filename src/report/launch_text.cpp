@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/wording.hpp"
 #include "report/metric_selection.hpp"
 
@@ -14,10 +16,12 @@ using results::Launch;
 std::string time_line(const results::Timing& timing) {
   std::string text = duration_text(timing.nanoseconds) + " predicted";
   if (!timing.validated) text += ", not validated on this card";
-  // The sentence above has named the busiest unit.
   constexpr double kBusy = 0.5;
-  if (timing.units.size() > 1 && timing.units[1].share >= kBusy)
-    text += fmt::format("; {} is at {} too", timing.units[1].words, percent_text(timing.units[1].share));
+  const auto unnamed = std::ranges::find_if(timing.units, [&](const measure::UnitLoad& unit) {
+    return timing.bottleneck.sentence.find(unit.words) == std::string::npos;
+  });
+  if (unnamed != timing.units.end() && unnamed->share >= kBusy)
+    text += fmt::format("; {} is at {} of its peak", unnamed->words, percent_text(unnamed->share));
   return text;
 }
 

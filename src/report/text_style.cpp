@@ -12,6 +12,7 @@ namespace lanewise::report {
 namespace {
 
 constexpr std::size_t kPageWidth = 110;
+constexpr std::ptrdiff_t kLinesNamed = 8;
 constexpr std::size_t kLabelWidth = 12;
 constexpr std::size_t kHeadingWidth = 86, kShortNameWidth = 48;
 
@@ -80,6 +81,7 @@ std::string heading_name(const std::string& mangled) {
 }
 
 std::string short_name(const std::string& mangled) {
+  if (mangled.empty()) return "(unnamed kernel)";
   const std::string name = printable(name_without_parameters(demangled(mangled)));
   return name.size() <= kShortNameWidth ? name : printable(function_name(mangled) + "<...>");
 }
@@ -141,7 +143,8 @@ std::string findings_text(const Style& style, const std::vector<results::Finding
   for (auto first = findings.begin(), next = first; first != findings.end(); first = next) {
     std::string place = printable(place_of(*first, listing));
     for (++next; next != findings.end() && says_the_same(*first, *next); ++next)
-      place += fmt::format(", {}", next->line);
+      if (next - first < kLinesNamed) place += fmt::format(", {}", next->line);
+    if (next - first > kLinesNamed) place += fmt::format(" and {} more", next - first - kLinesNamed);
     text += finding_text(style, *first, place, std::exchange(last_fix, first->fix) != first->fix, listing);
   }
   return text;

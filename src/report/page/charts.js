@@ -29,7 +29,7 @@ function rooflineChart(launches, chosen, onChoose) {
   const peak = y(roof.peak_flops_per_second);
   return fill(chart, {}, [
     svg("polyline", { class: "roof", points: `48,${y(leftRoof)} ${x(ridge)},${peak} 388,${peak}` }),
-    label(386, peak + 13, `${roof.precision}: ${count(roof.peak_flops_per_second)}FLOP/s`, "end"),
+    label(54, 22, `${roof.precision} peak: ${count(roof.peak_flops_per_second)}FLOP/s`, "start"),
     label(218, 210, "FLOPs per DRAM byte, against FLOP/s", "middle", "faint"),
     shown.map((launch) => {
       const own = launch.timing.roofline;

@@ -62,4 +62,12 @@ function findingView(finding, onChoose) {
   return finding.severity === "note" ? html("details", attributes, html("summary", {}, heading), body) : html("div", attributes, heading, body);
 }
 
+// The first few, and the rest when asked for.
+function findingList(findings, view) {
+  const atOnce = 8;
+  const rest = html("button", { class: "note", click: () => rest.replaceWith(...findings.slice(atOnce).map(view)) },
+    `Show ${findings.length - atOnce} more`);
+  return [findings.slice(0, atOnce).map(view), findings.length > atOnce && rest];
+}
+
 const remarks = (texts, style) => texts.filter(Boolean).map((text) => html("p", { class: style }, text));

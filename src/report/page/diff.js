@@ -55,7 +55,7 @@ function choose(kernel) {
       code?.changes.length === 0 && html("p", {}, "The code is the same."), remarks([...kernel.notes, ...(code?.notes ?? [])], "faint"),
       named.length > 0 && valueRows(named),
       remarks(kernel.mended_findings.map((finding) => `Mended: ${finding.rule}. ${finding.evidence}`), "good"),
-      kernel.new_findings.map((finding) => findingView(finding))),
+      findingList(kernel.new_findings, (finding) => findingView(finding))),
     aligned && html("section", { class: "card code aligned" }, aligned.element),
     metrics.length > 0 && html("details", { class: "card" }, html("summary", {}, "Nsight Compute metrics"), valueRows(metrics)),
   ]);

@@ -101,7 +101,7 @@ function choose(entry) {
   detail.replaceChildren();
   fill(detail, {}, [
     card("", html("h2", {}, entry.title), timing && html("p", {}, timing.bottleneck.sentence), tilesOf(entry),
-      remarks(notesOf(entry), "faint"), findings.map((finding) => findingView(finding, code && show(finding)))),
+      remarks(notesOf(entry), "faint"), findingList(findings, (finding) => findingView(finding, code && show(finding)))),
     timing && html("div", { class: "columns" },
       card("Roofline", rooflineChart(entries.filter((other) => other.gpu === entry.gpu), entry, choose)),
       card("Memory traffic", memoryChart(entry)),

@@ -39,11 +39,12 @@ bool says_the_same(const results::Finding& first, const results::Finding& second
 std::string finding_text(const Style& style, const results::Finding& finding, const std::string& place, bool with_fix,
                          const results::Listing* listing) {
   if (finding.severity == results::Severity::kNote) {
-    const std::string lead = fmt::format("  {} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
+    const std::string lead = fmt::format("{} {}: ", style.paint(Tone::kCyan, "note " + finding.rule), place);
     std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
     if (gist.ends_with('.')) gist.remove_suffix(1);
-    const std::string line =
-        fmt::format("{}{}.{}\n", lead, printable(gist), finding.speedup ? " It costs no time." : "");
+    const std::string words =
+        fmt::format("{}{}.{}", lead, printable(gist), finding.speedup ? " It costs no time." : "");
+    const std::string line = wrapped("    ", words).substr(2);  // only what overflows is indented further
     return style.notes_with_fixes && with_fix && !finding.fix.empty()
                ? line + wrapped("    Fix: ", printable(finding.fix))
                : line;

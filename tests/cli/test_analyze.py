@@ -145,7 +145,13 @@ def test_difference_of_products_is_already_fused(lanewise):
     report = lanewise("analyze", "--expr", "a*b - c*d", "--expr", "fmaf(a, b, -(c*d))", "--format", "json").json
     plain, fused = (kernel["static"] for kernel in report["kernels"])
     assert plain == fused
+    assert "expression2" in report["kernels"][1]["name"]
     assert (plain["multiplies"], plain["fused_multiply_adds"], plain["adds"]) == (1, 1, 0)
+
+
+def test_kernels_come_in_the_order_of_the_source(lanewise):
+    listed = lanewise("analyze", "--list", SOURCE).stdout
+    assert listed.index("combine") < listed.index(QUAD_ADD) < listed.index(FLOAT_ADD) < listed.index("gather")
 
 
 def test_functions_and_templates_get_wrappers(lanewise):

@@ -118,9 +118,19 @@ class SubjectFinder {
           name());
     Subject subject{.arch = fmt::format("sm_{}", module->sm_version), .generated = is_wrapped};
     subject.surroundings = std::make_shared<const std::string>(is_wrapped ? wrapper.text : read_file(file_));
-    add(module, std::move(subject), [&](const std::string& kernel) {
-      return !is_wrapped || std::count(wrapper.kernels.begin(), wrapper.kernels.end(), function_name(kernel)) > 0;
-    });
+    std::vector<std::string> order = wrapper.kernels;
+    if (!is_wrapped)
+      for (const load::FunctionDeclaration& declared :
+           load::declared_functions(load::without_comments(*subject.surroundings), "__global__"))
+        order.push_back(declared.name);
+    const auto place = [&order](const std::string& kernel) {
+      return std::ranges::find(order, function_name(kernel)) - order.begin();
+    };
+    add(module, std::move(subject),
+        [&](const std::string& kernel) { return !is_wrapped || place(kernel) < std::ssize(order); });
+    // A cubin holds its kernels roughly last first.
+    std::ranges::reverse(found_.kernels);
+    std::ranges::stable_sort(found_.kernels, {}, [&](const Subject& found) { return place(found.kernel->name); });
   }
 
   // The images for the wanted architecture or, where it is only the default and has none, the newest.

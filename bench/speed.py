@@ -96,7 +96,8 @@ def scaling() -> None:
         cost(LANEWISE, "profile", program, repeats=1)
         for threads in sorted({1, max(cores // 4, 1), cores}):
             run = cost(LANEWISE, "profile", "--threads", str(threads), program, repeats=1)
-            print(f"{name}, {threads} threads: {run.seconds:.2f} s")
+            bare = cost(LANEWISE, "profile", "--threads", str(threads), "-k", "no_kernel", program, repeats=1)
+            print(f"{name}, {threads} threads: {run.seconds:.2f} s; with no report {bare.seconds:.2f} s")
         for target in ("avx2", "portable"):
             print(
                 f"{name}, {target}: {cost(LANEWISE, 'profile', program, repeats=1, LANEWISE_SIMD=target).seconds:.2f} s"

@@ -71,6 +71,12 @@ def test_reports_are_the_same_on_any_threads_and_cpu(lanewise, nvcc, tmp_path, n
     assert profile(lanewise, program, tmp_path, "--threads", 2, env={"LANEWISE_SIMD": "portable"}) == alone
 
 
+def test_debug_builds_print_the_same(lanewise, nvcc, tmp_path):
+    stem = PROGRAMS / "corpus/warp_ops"
+    output, _ = profile(lanewise, nvcc(stem.with_suffix(".cu"), "-G", "-arch=sm_90"), tmp_path)
+    assert output == json.loads(stem.with_suffix(".h100.json").read_text())["output"]
+
+
 @pytest.mark.parametrize("sm", [75, 86, 120])
 def test_other_generations_print_the_same(lanewise, nvcc, tmp_path, sm):
     stem = PROGRAMS / "corpus/calls"

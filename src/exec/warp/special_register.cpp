@@ -68,6 +68,7 @@ Handler special_register(std::string_view name) {
   if (name == "SR_CgaCtaId") return of_warp([](State warp) { return warp.block->rank; });
   if (name == "SR_SWINHI") return of_warp([](State) { return kSharedWindow; });
   if (name == "SR_SMEMSZ") return of_warp([](State warp) { return (warp.shared.size() + 127) / 128 * 128; });
+  if (name == "SR_LMEMHIOFF") return of_warp([](State warp) { return kStackTop - 4 * warp.stack_rows; });
   if (name == "SR_VIRTCFG") return of_warp([](State) { return 64U << 8 | kWarpSize; });
   if (name == "SR_VIRTID") return of_warp([](State warp) { return warp.index << 8; });
   if (name == "SR_VIRTUALSMID")

@@ -72,6 +72,7 @@ std::string group_text(const LaunchGroup& group, const Options& options) {
 std::size_t drop_minor_kernels(std::vector<LaunchGroup>& groups) {
   if (groups.size() <= kSlowestKernelsShown) return 0;
   std::vector<const LaunchGroup*> slowest;
+  slowest.reserve(groups.size());
   for (const LaunchGroup& group : groups) slowest.push_back(&group);
   std::ranges::stable_sort(slowest, std::greater{}, &LaunchGroup::nanoseconds);
   slowest.resize(kSlowestKernelsShown);

@@ -89,8 +89,12 @@ std::optional<std::string> what_matters(const Contraction& line, const Consequen
     return fmt::format("changes the outcome of a test or a conversion in {}", share_text(all.integers, all.values));
   if (is_beyond(all.zero_as_built, chance))
     return fmt::format("makes a zero of {}", share_text(all.zero_as_built, all.values));
-  const bool is_short = is_large_share(seen.nearby.far, seen.nearby.values) && line.runs <= 8 * seen.nearby.values;
-  if (is_short) return fmt::format("changes {} by more than 2 ulps", share_text(seen.nearby.far, seen.nearby.values));
+  const measure::Differences& nearby = seen.nearby;
+  const bool is_short = line.runs <= (line.cancels ? 8 : 3) * nearby.values;
+  // Fusing moves the last bit in only about a quarter of all runs, so what tells is that nearly each such move grows.
+  const bool is_magnified = 8 * nearby.far > nearby.values && 4 * nearby.far > 3 * nearby.differing;
+  if (is_short && (is_magnified || is_large_share(nearby.far, nearby.values)))
+    return fmt::format("changes {} by more than 2 ulps", share_text(seen.nearby.far, seen.nearby.values));
   if (line.cancels && is_large_share(all.far, std::min(all.values, line.runs / line.fusion.instructions.size())))
     return fmt::format("changes {} by more than 2 ulps", share_text(all.far, all.values));
   if (line.cancels && seen.prints_otherwise) return "changes what the kernel prints";

@@ -63,6 +63,11 @@ __global__ void half_residual(const __half* x, const __half* squares, __half* ou
   out[threadIdx.x] = x[threadIdx.x] * x[threadIdx.x] - squares[threadIdx.x];  // expect: loses an exact zero
 }
 
+__global__ void magnified(const float* p, const float* q, const float* products, float* out) {
+  float sum = p[threadIdx.x] * q[threadIdx.x] + 0.3f;  // expect: by more than 2 ulps
+  out[threadIdx.x] = sum - products[threadIdx.x] - 0.299f;
+}
+
 // Two rows are equal.
 __global__ void singular(const float* u, const float* v, const float* w, float* out) {
   int i = threadIdx.x;
@@ -116,6 +121,7 @@ int main() {
   times_conjugate<<<1, n>>>(pairs, pairs, reinterpret_cast<float2*>(out));
   beside_fmaf<<<1, n>>>(ps, qs, to_device(products), out);
   half_residual<<<1, n>>>(to_device(halves), to_device(half_squares), device_zeros<__half>(n));
+  magnified<<<1, n>>>(ps, qs, to_device(products), out);
   singular<<<1, n>>>(ps, qs, ps, out);
   one_in_millions<<<1 << 14, n>>>(p[0], q[0], n + 1, device_zeros<float>(n << 14));
   waived<<<1, n>>>(ps, to_device(squares), out);

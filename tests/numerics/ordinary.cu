@@ -22,6 +22,15 @@ __global__ void horner(const float* x, float* out) {
   out[INDEX] = ((0.3f * t - 1.1f) * t + 0.2f) * t + 0.4f;
 }
 
+// The polynomial's middle step cancels, and so does the difference of the two tails, but not because of it.
+__device__ float tail(float d) {
+  float k = 1 / (1 + 0.2316419f * fabsf(d));
+  return k * (0.31938153f + k * (-0.35656378f + k * (1.7814779f + k * (-1.8212560f + k * 1.3302744f))));
+}
+__global__ void tails(const float* x, float* out) {
+  out[INDEX] = __fsub_rn(tail(12 + x[INDEX]), tail(12.5f + x[INDEX]));
+}
+
 __global__ void routines(const float* x, float* out) {
   float t = 20 * x[INDEX];
   out[INDEX] = expf(t) + logf(fabsf(t)) + sinf(t) + powf(fabsf(t), 1.3f) / erff(t) + tanhf(t);
@@ -67,6 +76,7 @@ int main() {
   dot_with_relu<<<blocks, 256>>>(x, y, out, n, 64);
   determinant<<<blocks, 256>>>(x, out);
   horner<<<blocks, 256>>>(x, out);
+  tails<<<blocks, 256>>>(x, out);
   routines<<<blocks, 256>>>(x, out);
   softmax_weight<<<blocks, 256>>>(x, 11.3f, 11.3f, out);
   newton<<<blocks, 256>>>(x, out);

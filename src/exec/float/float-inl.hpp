@@ -63,8 +63,11 @@ HWY_INLINE auto is_number(V value) {
   return value == value;  // NOLINT(misc-redundant-expression)
 }
 
-// With the GPU's NaN in place of any other.
-HWY_INLINE F32 canonical(F32 value) { return hn::IfThenElse(is_number(value), value, as<float>(splat(kNan))); }
+// With the GPU's NaN in place of any other. A branch keeps this out of a chain of dependent results.
+HWY_INLINE F32 canonical(F32 value) {
+  if (HWY_LIKELY(hn::AllTrue(Tag<float>(), is_number(value)))) return value;
+  return hn::IfThenElse(is_number(value), value, as<float>(splat(kNan)));
+}
 
 HWY_INLINE F32 flushed(F32 value) {
   const U32 bits = as<std::uint32_t>(value);

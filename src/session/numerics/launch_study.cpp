@@ -123,8 +123,12 @@ findings::Contraction LaunchStudy::contraction_of(const results::Fusion& fusion)
     if (!step.is_watched) continue;
     const measure::Sightings::Counts& counts = shadow_.sightings().counts[step.tally];
     line.accumulates &= step.accumulates;
-    // One term of a sum, such as a determinant's last, may cancel in run after run. In a few runs, any may by chance.
-    if (!step.accumulates || (fusion.instructions.size() <= kFewTerms && counts.runs >= kFewRuns))
+    // The line's last multiply-add may cancel in run after run, as in a determinant. What an earlier one loses, as in
+    // a polynomial, is mostly absorbed by the next; and in a few runs of a long sum, any may cancel by chance.
+    const bool is_last = std::ranges::none_of(kernel_.study.flow.outputs(instruction), [&](const auto& reader) {
+      return !reader.kept && std::ranges::count(fusion.instructions, reader.instruction) != 0;
+    });
+    if (is_last && (!step.accumulates || (fusion.instructions.size() <= kFewTerms && counts.runs >= kFewRuns)))
       line.cancels |= findings::is_large_share(counts.far, counts.runs);
   }
   return line;

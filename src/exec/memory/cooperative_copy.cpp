@@ -42,7 +42,7 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
   const std::uint32_t lowest = match_pattern(target, warp.read(op.from[2]), lanes);
   const Reach to = locate_shared(op, warp, target, lowest);
   const LaneMask readers = lanes & warp.read(op.from_predicate[0]), writable = lanes & ~to.outside;
-  const std::uint64_t wavefronts_before = target.traffic.transactions;
+  const std::uint64_t wavefronts_before = target.traffic.transactions, ideal_before = target.traffic.ideal;
   target.count(target.lane_count, 0, 0, 0);
   if (readers != lanes) {
     const Site::Cost& zeroing = cost_at<Space::kShared>(target, lowest);
@@ -67,6 +67,13 @@ void copy_async(const Op& op, Warp& values, LaneMask lanes) {
     warp.unread_tails = &warp.read(op.from[3]);
     access_long<false>(op, warp, readers, copy, [](Site&, const Lanes&, LaneMask) {});
     warp.unread_tails = nullptr;
+  }
+  // ncu takes the source predicate P0 of a copy past L1 to be false, and counts only the filling with zeros.
+  if (op.k[kDetail] != 0 && op.from_predicate[0] == Predicate{0}) {
+    const Site::Cost& zeroing = cost_at<Space::kShared>(target, lowest);
+    target.traffic.phantom_transactions +=
+        zeroing.transactions - static_cast<std::int64_t>(target.traffic.transactions - wavefronts_before);
+    target.traffic.phantom_ideal += zeroing.ideal - static_cast<std::int64_t>(target.traffic.ideal - ideal_before);
   }
   if ((warp.events & BlockObserver::kSharedAccesses) == 0) return;
   Site::Cost cost{.transactions = static_cast<std::uint8_t>(target.traffic.transactions - wavefronts_before)};

@@ -13,7 +13,7 @@ using exec::Format;
 using exec::LaneMask;
 using exec::Lanes;
 using exec::Warp;
-using Kind = Step::Kind;
+using Kind = FloatStep::Kind;
 
 constexpr std::uint32_t kMostInspectedInBlock = 256;
 constexpr std::array<Lanes, 8> kNoErrors{};
@@ -56,7 +56,7 @@ class BlockShadow final : public exec::BlockObserver {
   void before(std::uint32_t instruction, Warp& warp, LaneMask lanes) override {
     if (lanes == 0) return;
     if (&warp != warp_) enter(warp);
-    const Step& step = plan_.steps[instruction];
+    const FloatStep& step = plan_.steps[instruction];
     if (step.idiom) check_idiom(plan_.idioms[*step.idiom], lanes);
     switch (step.kind) {
       case Kind::kSum: return add(step, lanes);
@@ -76,7 +76,7 @@ class BlockShadow final : public exec::BlockObserver {
   }
 
   void accessed(const exec::Access& access) override {
-    const Step& step = plan_.steps[access.instruction];
+    const FloatStep& step = plan_.steps[access.instruction];
     const bool is_plain = step.kind == Kind::kAccess;
     if (access.kind != exec::AccessKind::kLoad)
       memory_.store(access, step, is_plain ? errors_of(step.terms[0].real.slot) : nullptr);
@@ -113,14 +113,16 @@ class BlockShadow final : public exec::BlockObserver {
   const Lanes* errors_of(exec::Slot slot) const {
     return slot < exec::kFirstRegister ? kNoErrors.data() : errors_ + (slot - exec::kFirstRegister) / sizeof(Lanes);
   }
-  Lanes* result_errors(const Step& step) const { return errors_ + (step.to - exec::kFirstRegister) / sizeof(Lanes); }
-  Lanes* kept_factors(const Step& step) const { return errors_ + plan_.registers + kKeptWords * *step.kept; }
+  Lanes* result_errors(const FloatStep& step) const {
+    return errors_ + (step.to - exec::kFirstRegister) / sizeof(Lanes);
+  }
+  Lanes* kept_factors(const FloatStep& step) const { return errors_ + plan_.registers + kKeptWords * *step.kept; }
 
   exec::Tracked tracked(const Term& term) const {
     return {&warp_->read(term.real.slot), errors_of(term.real.slot), term.real.keep, term.real.flip};
   }
 
-  void clear(const Step& step, LaneMask lanes) const {
+  void clear(const FloatStep& step, LaneMask lanes) const {
     for (int at = 0; at < step.words; ++at) {
       Lanes& errors = result_errors(step)[at];
       if (lanes == exec::kAllLanes)
@@ -130,7 +132,7 @@ class BlockShadow final : public exec::BlockObserver {
     }
   }
 
-  void set(const Step& step, LaneMask lanes, const Lanes& errors, int at_word = 0) const {
+  void set(const FloatStep& step, LaneMask lanes, const Lanes& errors, int at_word = 0) const {
     Lanes& to = result_errors(step)[at_word];
     if (lanes == exec::kAllLanes)
       to = errors;
@@ -138,7 +140,7 @@ class BlockShadow final : public exec::BlockObserver {
       exec::for_each_lane(lanes, [&](std::uint32_t lane) { to[lane] = errors[lane]; });
   }
 
-  [[gnu::noinline]] void select(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void select(const FloatStep& step, LaneMask lanes) const {
     const LaneMask first = warp_->read(step.predicate);
     for (int at = 0; at < step.words; ++at) {
       for (int operand = 0; operand < 2; ++operand) {
@@ -153,7 +155,7 @@ class BlockShadow final : public exec::BlockObserver {
     }
   }
 
-  [[gnu::noinline]] void permute(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void permute(const FloatStep& step, LaneMask lanes) const {
     const Lanes &low = *errors_of(step.terms[0].real.slot), &high = *errors_of(step.terms[2].real.slot),
                 &choices = warp_->read(step.terms[1].real.slot);
     Lanes errors{};
@@ -164,7 +166,7 @@ class BlockShadow final : public exec::BlockObserver {
     set(step, lanes, errors);
   }
 
-  [[gnu::noinline]] void shuffle(const Step& step, LaneMask lanes) const {
+  [[gnu::noinline]] void shuffle(const FloatStep& step, LaneMask lanes) const {
     const Lanes &from = *errors_of(step.terms[0].real.slot), &b = warp_->read(step.terms[1].real.slot),
                 &c = warp_->read(step.terms[2].real.slot);
     Lanes errors;
@@ -182,7 +184,7 @@ class BlockShadow final : public exec::BlockObserver {
     if (births.runs++ == 0) births = {operands, result, 1};
   }
 
-  void add(const Step& step, LaneMask lanes) {
+  void add(const FloatStep& step, LaneMask lanes) {
     std::array operands{tracked(step.terms[0]), tracked(step.terms[1]), tracked(step.terms[2])};
     if (step.from.width == 16)
       for (std::size_t at = 0; at < operands.size(); ++at) swizzle(operands[at], step.terms[at], &swizzled_[2 * at]);
@@ -212,13 +214,13 @@ class BlockShadow final : public exec::BlockObserver {
     operand.error = room + 1;
   }
 
-  void keep_factors(const Step& step, const std::array<exec::Tracked, 3>& operands) const {
+  void keep_factors(const FloatStep& step, const std::array<exec::Tracked, 3>& operands) const {
     for (std::size_t factor = 0; factor < 2; ++factor)
       std::copy_n(operands[factor].value, step.words, kept_factors(step) + 2 * factor);
   }
 
   template <class Visit>
-  static void for_each_run(const Step& step, const std::array<exec::Tracked, 3>& operands, LaneMask lanes,
+  static void for_each_run(const FloatStep& step, const std::array<exec::Tracked, 3>& operands, LaneMask lanes,
                            Visit visit) {
     exec::for_each_lane(lanes, [&](std::uint32_t lane) {
       for (int shift = 0; shift < 32; shift += step.from.width) {
@@ -228,7 +230,7 @@ class BlockShadow final : public exec::BlockObserver {
     });
   }
 
-  [[gnu::noinline]] void inspect(const Step& step, const std::array<exec::Tracked, 3>& operands,
+  [[gnu::noinline]] void inspect(const FloatStep& step, const std::array<exec::Tracked, 3>& operands,
                                  const exec::SumFacts& facts, Sightings::Counts& counts) {
     counts.far += std::popcount(facts.far);
     if (counts.inspected >= (step.accumulates ? 1 : kMostInspectedInBlock)) return;
@@ -256,7 +258,7 @@ class BlockShadow final : public exec::BlockObserver {
   }
 
   // A function's result is known only afterwards, and may have replaced its operand by then.
-  [[gnu::noinline]] void begin_function(const Step& step, LaneMask lanes) {
+  [[gnu::noinline]] void begin_function(const FloatStep& step, LaneMask lanes) {
     for (int at = 0; at < step.operands; ++at) {
       const exec::Tracked operand = tracked(step.terms[at]);
       const int shift = step.from.width == 16 ? step.terms[at].shifts[0] : 0;
@@ -266,7 +268,7 @@ class BlockShadow final : public exec::BlockObserver {
     in_function_ = true;
   }
 
-  [[gnu::noinline]] void end_function(const Step& step, LaneMask lanes) {
+  [[gnu::noinline]] void end_function(const FloatStep& step, LaneMask lanes) {
     in_function_ = false;
     const Format format = step.to_format;
     const LaneMask minimum = warp_->read(step.predicate);

@@ -35,7 +35,7 @@ bool any_set(const Lanes* errors, std::uint32_t bytes) {
 
 }  // namespace
 
-void note_writers(WrittenMemory& global, const exec::Access& access, const Step& step, std::uint16_t flags) {
+void note_writers(WrittenMemory& global, const exec::Access& access, const FloatStep& step, std::uint16_t flags) {
   global.save(access);
   for_each_place(global, access, [&](std::uint32_t, Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
     for (std::uint64_t at = 0; at * 4 < bytes; ++at)
@@ -74,7 +74,7 @@ void ShadowMemory::load(const exec::Access& access, Lanes* errors) {
   }
 }
 
-void ShadowMemory::store(const exec::Access& access, const Step& step, const Lanes* errors) {
+void ShadowMemory::store(const exec::Access& access, const FloatStep& step, const Lanes* errors) {
   if (access.space == Space::kGlobal) {
     note_writers(global_, access, step, 0);
     return for_each_place(global_, access,

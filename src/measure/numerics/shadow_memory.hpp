@@ -11,7 +11,7 @@
 namespace lanewise::measure {
 
 // Saves what a global write is about to replace, and notes which stored word each of its words is.
-void note_writers(WrittenMemory& global, const exec::Access& access, const Step& step, std::uint16_t flags);
+void note_writers(WrittenMemory& global, const exec::Access& access, const FloatStep& step, std::uint16_t flags);
 
 // Carries one block's error terms to memory and back.
 class ShadowMemory {
@@ -21,7 +21,7 @@ class ShadowMemory {
   // `errors` holds zeros, which stay where memory has no terms.
   void load(const exec::Access& access, exec::Lanes* errors);
   // A null `errors` stores exact values.
-  void store(const exec::Access& access, const Step& step, const exec::Lanes* errors);
+  void store(const exec::Access& access, const FloatStep& step, const exec::Lanes* errors);
   void add_singles(const exec::Access& access, const exec::Lanes& values, const exec::Lanes& errors);
   void forget_own() {
     shared_ = std::vector<std::byte>();

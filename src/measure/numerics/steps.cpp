@@ -18,7 +18,7 @@ using exec::Format;
 using exec::Lowering;
 using sass::IdiomKind;
 using sass::Operand;
-using Kind = Step::Kind;
+using Kind = FloatStep::Kind;
 
 Term term_of(Lowering& in, const Operand& operand, Format format) {
   if (format.width == 16 && operand.kind == sass::OperandKind::kFloat && &operand != &in.instruction().operands.back())
@@ -38,7 +38,7 @@ Term literal(Lowering& in, Format format, double value) {
   return {{format == exec::kF64 ? in.constant64(bits) : in.constant(format.width == 16 ? bits * 0x10001 : bits)}};
 }
 
-void plan_function(Lowering& in, Step& step, Function function, Format from,
+void plan_function(Lowering& in, FloatStep& step, Function function, Format from,
                    std::initializer_list<std::size_t> operands) {
   step.function = function;
   step.from = from;
@@ -49,7 +49,7 @@ void plan_function(Lowering& in, Step& step, Function function, Format from,
   step.kind = Kind::kFunction;
 }
 
-void plan_computation(Lowering& in, Step& step) {
+void plan_computation(Lowering& in, FloatStep& step) {
   const sass::Instruction& instruction = in.instruction();
   const std::string_view name = sass::opcode(instruction).base;
   if (const std::optional<Sum> sum = sum_of(instruction)) {
@@ -76,7 +76,7 @@ void plan_computation(Lowering& in, Step& step) {
   }
 }
 
-void plan_movement(Lowering& in, Step& step) {
+void plan_movement(Lowering& in, FloatStep& step) {
   const sass::Instruction& instruction = in.instruction();
   const std::string_view name = sass::opcode(instruction).base;
   if (const Operand* moved = moved_operand(instruction);
@@ -97,7 +97,7 @@ void plan_movement(Lowering& in, Step& step) {
   }
 }
 
-void plan_access(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, Step& step, Plan& plan) {
+void plan_access(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, FloatStep& step, Plan& plan) {
   const sass::Instruction& instruction = in.instruction();
   const sass::Opcode& row = flow.row(index);
   const std::vector<sass::RegisterId> stored = stored_registers(instruction);
@@ -130,9 +130,9 @@ void plan_access(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, 
   }
 }
 
-Step plan_step(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, Plan& plan) {
+FloatStep plan_step(Lowering& in, const sass::Dataflow& flow, std::uint32_t index, Plan& plan) {
   const sass::Instruction& instruction = in.instruction();
-  Step step;
+  FloatStep step;
   for (const sass::RegisterId id : sass::registers_used(instruction, in.sm_version()).writes) {
     if (id >= sass::kFirstUniformRegister || id >= in.builder().program.registers) continue;
     const exec::Slot slot = exec::word(exec::kFirstRegister, id);
@@ -218,7 +218,7 @@ Plan plan_steps(exec::Program& program, const sass::Dataflow& flow, const std::v
   exec::ProgramBuilder builder(program, no_symbols);
   for (std::uint32_t index = 0; index < flow.size(); ++index) {
     Lowering in(builder, index);
-    Step& step = plan.steps.emplace_back(plan_step(in, flow, index, plan));
+    FloatStep& step = plan.steps.emplace_back(plan_step(in, flow, index, plan));
     if (step.kind != Kind::kSum && step.kind != Kind::kFunction) continue;
     step.tally = plan.tallied.size();
     plan.tallied.push_back(index);

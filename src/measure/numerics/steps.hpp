@@ -35,7 +35,7 @@ struct Term {
 };
 
 // What one instruction does to the error terms.
-struct Step {
+struct FloatStep {
   enum class Kind : std::uint8_t {
     kExact,  // its results have no error
     kSum,
@@ -91,7 +91,7 @@ inline constexpr std::uint16_t kUnwatched = 0x8000;
 
 struct Plan {
   std::uint32_t registers = 0;
-  std::vector<Step> steps;
+  std::vector<FloatStep> steps;
   std::vector<IdiomCheck> idioms;
   std::vector<StoredWord> stored_words{{}};  // the first stands for none
   std::vector<std::uint32_t> tallied;        // the instruction of each tally

@@ -49,7 +49,7 @@ std::uint64_t LaunchStudy::choose_stride() {
   const bool blocks_stand_alone = !kernel_.depends_on_order && kernel_.irreversible_step.empty() &&
                                   launch_.cluster.volume() == 1 && launch_.chosen_clusters.empty();
   if (!blocks_stand_alone || launch_.grid.volume() < kWidestStride ||
-      std::ranges::any_of(kernel_.plan.steps, &measure::Step::adds_singles))
+      std::ranges::any_of(kernel_.plan.steps, &measure::FloatStep::adds_singles))
     return 1;
   constexpr std::array<std::uint64_t, 1> kFirst{0}, kWeight{1};
   exec::Launch first_block = launch_;
@@ -118,7 +118,7 @@ findings::Contraction LaunchStudy::contraction_of(const results::Fusion& fusion)
   findings::Contraction line{fusion, kernel_.plan.steps[fusion.instructions.front()].from, 0, true,
                              findings::is_large_share(fusion.over_2_ulps, fusion.runs)};
   for (const std::uint32_t instruction : fusion.instructions) {
-    const measure::Step& step = kernel_.plan.steps[instruction];
+    const measure::FloatStep& step = kernel_.plan.steps[instruction];
     line.runs += counts_[instruction].enabled_lanes;
     if (!step.is_watched) continue;
     const measure::Sightings::Counts& counts = shadow_.sightings().counts[step.tally];

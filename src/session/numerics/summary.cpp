@@ -9,7 +9,7 @@
 namespace lanewise::session {
 namespace {
 
-using measure::Step;
+using measure::FloatStep;
 using results::Origin;
 
 constexpr std::size_t kMostCancellations = 5;
@@ -28,8 +28,8 @@ results::Fusion fusion_of(const FloatKernel& kernel, const measure::Sightings& s
   results::Fusion fusion{.file = where.file, .line = where.line, .origin = *kernel.origins[instructions.front()]};
   measure::FusedRuns runs;
   for (std::uint32_t& instruction : instructions) {
-    const Step& step = kernel.plan.steps[instruction];
-    if (step.kind != Step::Kind::kSum) continue;
+    const FloatStep& step = kernel.plan.steps[instruction];
+    if (step.kind != FloatStep::Kind::kSum) continue;
     fusion.runs += seen.counts[step.tally].runs;
     fusion.differing += step.is_watched ? seen.counts[step.tally].differing : 0;
     fusion.over_2_ulps += seen.counts[step.tally].far;
@@ -71,7 +71,7 @@ std::vector<results::Fusion> fusions_of(const FloatKernel& kernel, const measure
 // Math routines cancel on purpose, and their plain additions are known by the company that they keep.
 bool is_in_routine(const FloatKernel& kernel, std::uint32_t instruction) {
   const auto is_routine = [&](std::uint32_t other) { return kernel.origins[other] == Origin::kRoutine; };
-  const Step& step = kernel.plan.steps[instruction];
+  const FloatStep& step = kernel.plan.steps[instruction];
   if (step.is_quiet || step.is_anchor || kernel.origins[instruction])
     return step.is_quiet || step.is_anchor || is_routine(instruction);
   const SourceLine line = kernel.listing->line_of(instruction);
@@ -88,8 +88,8 @@ bool is_in_routine(const FloatKernel& kernel, std::uint32_t instruction) {
 std::vector<results::Cancellation> cancellations_of(const FloatKernel& kernel, const measure::Sightings& seen) {
   std::map<std::pair<SourceLine, std::uint32_t>, results::Cancellation> worst;
   for (std::uint32_t at = 0; at < kernel.plan.steps.size(); ++at) {
-    const Step& step = kernel.plan.steps[at];
-    if (step.kind != Step::Kind::kSum || seen.counts[step.tally].runs == 0) continue;
+    const FloatStep& step = kernel.plan.steps[at];
+    if (step.kind != FloatStep::Kind::kSum || seen.counts[step.tally].runs == 0) continue;
     const measure::Sightings::Counts& counts = seen.counts[step.tally];
     const double mean = static_cast<double>(counts.bits_lost) / static_cast<double>(counts.runs);
     if (mean < kLeastMeanLoss || is_in_routine(kernel, at)) continue;
@@ -120,11 +120,11 @@ results::Birth birth_of(const FloatKernel& kernel, std::uint32_t tally, const me
                        .operands = births.operands,
                        .result = births.result,
                        .runs = births.runs};
-  const Step& step = kernel.plan.steps[instruction];
+  const FloatStep& step = kernel.plan.steps[instruction];
   const auto idiom = std::ranges::find(kernel.plan.idioms, tally, &measure::IdiomCheck::tally);
   const bool is_idiom = idiom != kernel.plan.idioms.end();
   birth.precision = measure::precision_name(is_idiom ? idiom->format : step.from);
-  if (is_idiom || step.kind == Step::Kind::kFunction) {
+  if (is_idiom || step.kind == FloatStep::Kind::kFunction) {
     birth.operation = kFunctions[static_cast<int>(is_idiom ? idiom->function : step.function)];
     return birth;
   }

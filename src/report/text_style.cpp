@@ -43,7 +43,7 @@ std::string finding_text(const Style& style, const results::Finding& finding, co
     std::string_view gist = std::string_view(finding.evidence).substr(0, finding.evidence.find(". "));
     if (gist.ends_with('.')) gist.remove_suffix(1);
     const std::string words =
-        fmt::format("{}{}.{}", lead, printable(gist), finding.speedup ? " It costs no time." : "");
+        fmt::format("{}{}.{}", lead, printable(gist), finding.speedup ? " It is predicted to cost no time." : "");
     const std::string line = wrapped("    ", words).substr(2);  // only what overflows is indented further
     return style.notes_with_fixes && with_fix && !finding.fix.empty()
                ? line + wrapped("    Fix: ", printable(finding.fix))

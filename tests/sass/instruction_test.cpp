@@ -80,8 +80,8 @@ TEST(BitwiseWords, AreShortAndFoldConstants) {
 }
 
 TEST(UserLine, PassesOverToolkitHeaders) {
-  const SourceLine header{"/usr/local/cuda/bin/../targets/x86_64-linux/include/cuda_fp16.hpp", 9}, own{"/work/a.cu", 4};
-  EXPECT_EQ(user_line({header, own, {"/work/a.cu", 20}}), own);
+  const SourceLine header{"/usr/local/cuda/bin/../targets/x86_64-linux/include/cuda_fp16.hpp", 9}, own{"/home/a.cu", 4};
+  EXPECT_EQ(user_line({header, own, {"/home/a.cu", 20}}), own);
   EXPECT_EQ(user_line({header}), header);
 }
 

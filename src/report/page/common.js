@@ -55,7 +55,7 @@ function longList(columns, heading, rowsInView, length, makeRow) {
 
 function findingView(finding, onChoose) {
   const place = finding.line ? `${baseName(finding.file)}:${finding.line}` : "";
-  const gain = finding.severity === "note" ? "costs no time" : `${finding.speedup?.toFixed(2)}× faster if mended`;
+  const gain = finding.severity === "note" ? "predicted to cost no time" : `${finding.speedup?.toFixed(2)}× faster if mended`;
   const heading = [finding.speedup && html("span", { class: "good" }, gain), html("b", {}, `${finding.rule} ${place}`)];
   const body = [html("p", {}, finding.evidence), finding.fix && html("p", {}, html("b", {}, "Fix: "), finding.fix)];
   const attributes = { class: `finding ${finding.severity} ${onChoose ? "clickable" : ""}`, ...(onChoose && { click: onChoose }) };

@@ -13,9 +13,11 @@ struct Allocation {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
   MemoryKind kind = MemoryKind::kDevice;
-  // Added to an address before its access is counted or observed. It puts borrowed memory where the card would have it.
+  // Added to an address before its access is counted or observed. It hides where the system put the memory.
   std::uint64_t skew = 0;
   std::uint64_t serial = 0;  // tells it from an earlier one at the same address
+
+  std::uint64_t counted_address() const { return address + skew; }
 };
 
 // The memory that kernels may touch. A device address is also a valid host pointer. Not thread-safe.
@@ -39,7 +41,7 @@ class Memory {
 
   std::optional<Allocation> containing(std::uint64_t address) const;
   std::uint64_t skew_at(std::uint64_t address) const {
-    return loans_ == 0 ? 0 : containing(address).value_or(Allocation{}).skew;
+    return loans_ == 0 ? skew_ : containing(address).value_or(Allocation{.skew = skew_}).skew;
   }
   const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
   std::uint64_t used_bytes() const { return used_bytes_; }
@@ -48,6 +50,7 @@ class Memory {
   std::uint64_t capacity_;
   std::byte* arena_ = nullptr;
   std::uint64_t arena_bytes_ = 0;
+  std::uint64_t skew_ = 0;    // of everything in the arena
   std::uint64_t next_ = 0;    // where the search for room begins
   std::uint64_t packed_ = 0;  // how much of its current 2 MB the card would have given to small allocations
   std::uint64_t used_bytes_ = 0, last_serial_ = 0;

@@ -19,6 +19,7 @@ struct LineUse {
 
 // One warp's memory request. A generic access makes one for each space that it reaches, and cp.async a global load
 // and a shared store.
+// Global addresses include their allocation's skew, so they are not pointers.
 struct Access {
   std::uint32_t instruction;  // into sass::Code::instructions
   std::uint32_t warp;         // within the block

@@ -27,6 +27,11 @@ def facts(kernel):
     return {fact["key"]: fact["value"] for group in kernel["facts"] for fact in group["facts"]}
 
 
+def test_every_run_gives_the_same_report(lanewise):
+    reports = {lanewise("analyze", SOURCE, "-k", QUAD_ADD, "--format", "json").stdout for _ in range(4)}
+    assert len(reports) == 1
+
+
 def test_operations_as_written_count_a_division_as_one(analyze):
     kernel = analyze("combine")
     assert [kernel["static"][key] for key in ("global_loads", "global_stores", "fp32_flops")] == [2, 1, 0]

@@ -22,6 +22,15 @@ TEST(Memory, AllocationsAreAlignedApartAndBounded) {
   EXPECT_EQ(memory.allocate(4 << 20, MemoryKind::kDevice), nullptr);
 }
 
+TEST(Memory, AddressesCountTheSameWhereverTheArenaLies) {
+  const auto counted = [](Memory& memory) {
+    const auto address = reinterpret_cast<std::uint64_t>(memory.allocate(1000, MemoryKind::kDevice));
+    return address + memory.skew_at(address);
+  };
+  Memory first(1 << 20), second(1 << 20);
+  EXPECT_EQ(counted(first), counted(second));
+}
+
 TEST(Memory, FreedMemoryIsInvalidAndItsNeighboursKeepTheirBytes) {
   Memory memory(1 << 20);
   std::vector<char*> pieces(9);

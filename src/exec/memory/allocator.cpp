@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t kPage = 4096, kHugePage = 2 << 20;
 // As on the card: small allocations share blocks of 2 MB, and larger ones get their own.
 constexpr std::uint64_t kSmallAlignment = 512, kLargestSmall = 1 << 20;
-// The same address in every run, so that a report never depends on where the system put things.
+// Accesses count as if the arena began here even where it cannot, so that every run gives the same report.
 constexpr std::uint64_t kPreferredStart = 0x7e80'0000'0000;
 constexpr std::uint64_t kFirstLoan = 0x7d00'0000'0000;
 constexpr std::uint64_t kArenaAlignment = std::uint64_t{1} << 32;
@@ -51,6 +51,7 @@ Memory::Memory(std::uint64_t capacity) : capacity_(capacity), arena_bytes_(2 * c
     throw unsupported("cannot reserve {} GB of address space for the GPU's memory: {}", arena_bytes_ >> 30,
                       std::strerror(errno));
   arena_ = static_cast<std::byte*>(arena);
+  skew_ = kPreferredStart - round_up(reinterpret_cast<std::uint64_t>(arena), kArenaAlignment);
   madvise(arena_, arena_bytes_, MADV_DONTDUMP);
 }
 
@@ -69,7 +70,7 @@ void* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
       const std::uint64_t address = round_up(free_from + gap - remainder, alignment) + remainder;
       const std::uint64_t limit = later == allocations_.end() ? end : std::min(later->first, end);
       if (address + bytes + gap <= limit) {
-        allocations_[address] = {.address = address, .bytes = bytes, .kind = kind, .serial = ++last_serial_};
+        allocations_[address] = {address, bytes, kind, skew_, ++last_serial_};
         used_bytes_ += bytes;
         next_ = address + bytes + gap;
         if (bytes >= kHugePage) madvise(reinterpret_cast<void*>(address), bytes / kHugePage * kHugePage, MADV_HUGEPAGE);

@@ -27,7 +27,8 @@ const Texture& TexelTraffic::texture(std::uint32_t handle, std::uint32_t lane) {
 
 void TexelTraffic::touch(const std::byte* texel) {
   if ((state(warp_).events & BlockObserver::kGlobalAccesses) == 0) return;
-  const std::uint64_t sector = reinterpret_cast<std::uint64_t>(texel) / kSectorBytes;
+  const auto address = reinterpret_cast<std::uint64_t>(texel);
+  const std::uint64_t sector = (address + state(warp_).worker->launch().memory.skew_at(address)) / kSectorBytes;
   if (sector_count_ == 0 || sectors_[sector_count_ - 1] != sector) sectors_[sector_count_++] = sector;
 }
 

@@ -42,8 +42,10 @@ void make_room(WrittenMemory::Buffer& buffer) {
 }  // namespace
 
 WrittenMemory::WrittenMemory(const exec::Memory& memory) : buffers_(memory.allocations().size()) {
-  std::size_t at = 0;
-  for (const auto& [address, allocation] : memory.allocations()) buffers_[at++].allocation = allocation;
+  std::vector<exec::Allocation> allocations;
+  for (const auto& [address, allocation] : memory.allocations()) allocations.push_back(allocation);
+  std::ranges::sort(allocations, {}, &exec::Allocation::counted_address);
+  for (std::size_t at = 0; at < allocations.size(); ++at) buffers_[at].allocation = allocations[at];
 }
 
 WrittenMemory::~WrittenMemory() {
@@ -52,19 +54,20 @@ WrittenMemory::~WrittenMemory() {
 }
 
 WrittenMemory::Buffer* WrittenMemory::find(std::uint64_t address, std::uint64_t bytes) {
-  const auto found = std::ranges::partition_point(
-      buffers_, [&](const Buffer& buffer) { return buffer.allocation.address + buffer.allocation.bytes <= address; });
-  return found != buffers_.end() && found->allocation.address < address + bytes ? &*found : nullptr;
+  const auto found = std::ranges::partition_point(buffers_, [&](const Buffer& buffer) {
+    return buffer.allocation.counted_address() + buffer.allocation.bytes <= address;
+  });
+  return found != buffers_.end() && found->allocation.counted_address() < address + bytes ? &*found : nullptr;
 }
 
 void WrittenMemory::save(const exec::Access& access) {
   Buffer* buffer = nullptr;
   for (const exec::LineUse& use : access.lines) {
     const std::uint64_t address = (access.first_line + use.line) * kLineBytes;
-    if (buffer == nullptr || address - buffer->allocation.address >= buffer->allocation.bytes)
+    if (buffer == nullptr || address - buffer->allocation.counted_address() >= buffer->allocation.bytes)
       buffer = find(address, kLineBytes);
     if (buffer == nullptr) continue;
-    const std::uint64_t start = buffer->allocation.address;
+    const std::uint64_t start = buffer->allocation.counted_address();
     for (const std::uint64_t byte :
          {std::max(address, start), std::min(address + kLineBytes, start + buffer->allocation.bytes) - 1}) {
       const std::uint64_t page = (byte - start) / kPageBytes;

@@ -55,7 +55,7 @@ class WrittenMemory : public exec::Observer {
  private:
   void save_page(Buffer& buffer, std::uint64_t page);
 
-  std::vector<Buffer> buffers_;  // by address
+  std::vector<Buffer> buffers_;  // by counted address, which is the one that an access gives
   std::set<std::pair<const Buffer*, std::uint64_t>> pages_;
   std::mutex mutex_;
   bool has_as_built_ = false;
@@ -67,10 +67,10 @@ void for_each_place(WrittenMemory& memory, const exec::Access& access, Visit vis
   WrittenMemory::Buffer* buffer = nullptr;
   exec::for_each_lane(access.lanes, [&](std::uint32_t lane) {
     const std::uint64_t address = access.base + (*access.offsets)[lane];
-    if (buffer == nullptr || address - buffer->allocation.address >= buffer->allocation.bytes)
+    if (buffer == nullptr || address - buffer->allocation.counted_address() >= buffer->allocation.bytes)
       buffer = memory.find(address);
     if (buffer == nullptr || !buffer->written.load(std::memory_order_acquire)) return;
-    const std::uint64_t offset = address - buffer->allocation.address;
+    const std::uint64_t offset = address - buffer->allocation.counted_address();
     visit(lane, *buffer, offset, std::min<std::uint64_t>(access.bytes, buffer->allocation.bytes - offset));
   });
 }

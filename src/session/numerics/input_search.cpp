@@ -144,7 +144,8 @@ std::vector<InputSearch::Input> InputSearch::inputs_of(const Trial& trial) const
   for (auto address = trial.loaded.rbegin();
        address != trial.loaded.rend() && inputs.size() < scalars_.size() + kMostInputs; ++address) {
     for (const StagedLaunch::Buffer& buffer : staged_.buffers) {
-      const std::uint64_t offset = *address - reinterpret_cast<std::uint64_t>(buffer.bytes.data());
+      const auto start = reinterpret_cast<std::uint64_t>(buffer.bytes.data());
+      const std::uint64_t offset = *address - start - staged_.device.memory().skew_at(start);
       if (offset >= buffer.bytes.size() ||
           !is_free(*std::ranges::find(plan_.arguments, buffer.parameter, &Argument::parameter)))
         continue;

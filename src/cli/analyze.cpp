@@ -15,8 +15,7 @@ namespace {
 class Analyze : public Command {
  public:
   void declare(Options& options) override {
-    options.positional("[FILE]", &files_,
-                       "Source, PTX, a cubin, object, library or executable, a listing, or - for standard input");
+    declare_kernel_files(options, &files_);
     declare_gpu(options, &kernel_.values.gpu);
     kernel_.kernels.declare(options);
     options.flag("--list", &list_, "Show the kernels and their architectures, and decode nothing");

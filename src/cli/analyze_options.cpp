@@ -27,6 +27,11 @@ std::optional<Dim3> parse_extent(const char* option, const std::optional<std::st
 
 }  // namespace
 
+void declare_kernel_files(Options& options, std::vector<std::string>* files) {
+  options.positional("[FILE]", files,
+                     "Source, PTX, a cubin, object, library or executable, a listing, or - for standard input");
+}
+
 void KernelOptions::declare_code(Options& options) {
   options.add("--arch", &values.arch, "sm_NN|all",
               "The architecture to compile for, pick from a binary, or read a listing as");

@@ -2,12 +2,15 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "session/analyze_options.hpp"
 
 namespace lanewise::cli {
+
+void declare_kernel_files(Options& options, std::vector<std::string>* files);
 
 // The options of every command that takes kernels alone. --gpu, --threads, -k and the build options are the caller's
 // to declare, since some commands share those with whole programs.

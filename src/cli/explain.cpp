@@ -9,8 +9,7 @@ namespace {
 class Explain : public Command {
  public:
   void declare(Options& options) override {
-    options.positional("[FILE]", &files_,
-                       "Source, PTX, a cubin, object, library or executable, a listing, or - for standard input");
+    declare_kernel_files(options, &files_);
     declare_gpu(options, &kernel_.values.gpu);
     kernel_.kernels.declare(options);
     options.flag("--control-codes", &kernel_.values.control_codes, "Spell out each instruction's scheduling bits");

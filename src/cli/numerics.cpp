@@ -102,8 +102,7 @@ class Numerics : public Command {
     options.instruction_limit = program_.settings.instruction_limit;
     runtime::ProgramOutcome outcome{session::study_lone_kernels(inputs_, options)};
     for (const auto& launch : outcome.report.launches)
-      if (std::ranges::count(launch->findings, results::Severity::kError, &results::Finding::severity) != 0)
-        outcome.status = ExitStatus::kFailed;
+      if (results::has_error(launch->findings)) outcome.status = ExitStatus::kFailed;
     if (!outcome.report.incomplete.empty()) outcome.status = ExitStatus::kUnsupported;
     return outcome;
   }

@@ -13,9 +13,7 @@ namespace lanewise::cli {
 namespace {
 
 bool has_errors(const results::Report& report) {
-  return std::ranges::any_of(report.launches, [](const auto& launch) {
-    return std::ranges::count(launch->findings, results::Severity::kError, &results::Finding::severity) != 0;
-  });
+  return std::ranges::any_of(report.launches, [](const auto& launch) { return results::has_error(launch->findings); });
 }
 
 }  // namespace

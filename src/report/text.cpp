@@ -78,9 +78,7 @@ std::size_t drop_minor_kernels(std::vector<LaunchGroup>& groups) {
   slowest.resize(kSlowestKernelsShown);
   std::vector<LaunchGroup> kept;
   for (const LaunchGroup& group : groups)
-    if (std::ranges::count(slowest, &group) != 0 ||
-        std::ranges::count(group.findings, results::Severity::kError, &results::Finding::severity) != 0)
-      kept.push_back(group);
+    if (std::ranges::count(slowest, &group) != 0 || results::has_error(group.findings)) kept.push_back(group);
   const std::size_t dropped = groups.size() - kept.size();
   groups = std::move(kept);
   return dropped;

@@ -26,4 +26,13 @@ struct Finding {
   LANEWISE_FIELDS(rule, severity, file, line, instructions, evidence, fix, speedup)
 };
 
+// Null where there is none.
+inline const Finding* first_error(const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings)
+    if (finding.severity == Severity::kError) return &finding;
+  return nullptr;
+}
+
+inline bool has_error(const std::vector<Finding>& findings) { return first_error(findings) != nullptr; }
+
 }  // namespace lanewise::results

@@ -148,9 +148,7 @@ results::Report list_kernels(const std::vector<std::string>& files, const Analyz
 
 ExitStatus analysis_status(const results::Report& report) {
   for (const results::Kernel& kernel : report.kernels)
-    if (kernel.launch &&
-        std::ranges::count(kernel.launch->findings, results::Severity::kError, &results::Finding::severity) > 0)
-      return ExitStatus::kFailed;
+    if (kernel.launch && results::has_error(kernel.launch->findings)) return ExitStatus::kFailed;
   return report.incomplete.empty() ? ExitStatus::kFine : ExitStatus::kUnsupported;
 }
 

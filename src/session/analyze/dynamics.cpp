@@ -14,13 +14,6 @@ namespace {
 // A warp that runs longer than this on guessed arguments is more likely lost than busy.
 constexpr std::uint64_t kGuessedInstructionLimit = 2'000'000;
 
-const results::Finding* first_error(const results::Launch& launch) {
-  const auto error = std::find_if(launch.findings.begin(), launch.findings.end(), [](const results::Finding& finding) {
-    return finding.severity == results::Severity::kError;
-  });
-  return error == launch.findings.end() ? nullptr : &*error;
-}
-
 // Whether a fault would be the kernel's own, rather than the fault of a guess.
 bool is_settled(const LaunchPlan& plan) { return !plan.rests_on.contains("time"); }
 
@@ -117,7 +110,7 @@ void try_plans(const DeepStudy& deep, const AnalyzeOptions& options, results::Ke
       if (failure.empty()) failure = fmt::format("It stopped because {}.", error.what());
       continue;
     }
-    const results::Finding* error = first_error(*outcome.report);
+    const results::Finding* error = results::first_error(outcome.report->findings);
     if (error == nullptr || error->rule == "shared-race" || is_settled(plan) ||
         (outcome.refused && !plan.shape_guessed)) {
       if (transactions) add_nvprof_facts(transactions->totals(), *outcome.report, kernel);

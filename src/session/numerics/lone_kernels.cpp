@@ -20,10 +20,6 @@ namespace {
 constexpr std::uint64_t kGuessedInstructionLimit = 2'000'000;
 constexpr std::size_t kMostLinesSearched = 16, kMostInstructionsOfLine = 3;
 
-bool has_error(const results::Launch& launch) {
-  return std::ranges::count(launch.findings, results::Severity::kError, &results::Finding::severity) != 0;
-}
-
 const results::Finding* finding_of(const results::Launch& launch, const results::Fusion& fusion) {
   for (const auto* findings : {&launch.findings, &launch.suppressed})
     for (const results::Finding& finding : *findings)
@@ -59,7 +55,7 @@ results::Launch search_inputs(const DeepStudy& deep, InputSearch& search, const 
       if (!inputs) continue;
       results::Launch confirming = *search.run().report;
       const results::Finding* confirmed = finding_of(confirming, fusion);
-      if (confirmed == nullptr || has_error(confirming)) continue;
+      if (confirmed == nullptr || results::has_error(confirming.findings)) continue;
       results::Finding finding = *confirmed;
       finding.evidence += fmt::format(" The search found the input {}, and a run confirmed it.", inputs_text(*inputs));
       const bool is_waived =
@@ -135,11 +131,11 @@ class LoneKernels {
                           !options_.exact && !options_.launch.grid);
       InputSearch search(deep, plan, staged);
       results::Launch launch = *search.run().report;
-      if (has_error(launch) && is_guessed) {
+      if (results::has_error(launch.findings) && is_guessed) {
         if (failure.empty()) failure = launch.findings.front().evidence;
         continue;
       }
-      if (!has_error(launch)) launch = search_inputs(deep, search, launch);
+      if (!results::has_error(launch.findings)) launch = search_inputs(deep, search, launch);
       launch.notes.insert(launch.notes.end(), subject.notes.begin(), subject.notes.end());
       std::vector<std::string> guesses;
       for (const Argument& argument : plan.arguments)
